@@ -1,0 +1,1 @@
+"""An offline compiler for dbt projects. Programs use it through sqlkiln.api."""

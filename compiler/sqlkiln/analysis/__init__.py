@@ -1,0 +1,1 @@
+"""SQL and its inputs' columns in; output columns, lineage and problems out."""

@@ -1,0 +1,1 @@
+"""The ordered compile loop, its workers and its cache."""

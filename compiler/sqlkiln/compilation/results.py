@@ -1,0 +1,52 @@
+"""What a compile produces. The bundle, the docs and the review all read this."""
+
+from msgspec import Struct
+
+from sqlkiln.columns import Column, Origin
+from sqlkiln.diagnostics import Diagnostic
+from sqlkiln.project.nodes import DocBlock, Macro, Node
+from sqlkiln.warehouses.plans import StoredName
+from sqlkiln.warehouses.warehouse import TargetSettings, Warehouse
+
+
+class Script(Struct, frozen=True, array_like=True, gc=False):
+    step: str  # the node's id; its further scripts add a suffix
+    kind: str  # the manifest's kind of step, or "analysis"
+    file: str  # in the bundle
+    text: str
+    checksum: str
+    relation: StoredName | None = None  # what it writes
+    transaction: bool = True
+
+
+class Shape(Struct, frozen=True, array_like=True, gc=False):
+    """What a node tells its children about the relation that it stands for."""
+
+    columns: tuple[Column, ...] | None = None  # None if unknown
+    exists: bool = False  # certainly, once its step has run
+    names_rest_on: tuple[StoredName, ...] = ()  # relations whose recorded columns decide the names
+    types_rest_on: tuple[StoredName, ...] = ()  # and the types
+
+
+class CompiledNode(Struct, frozen=True, array_like=True, gc=False):
+    select: str = ""  # with ephemeral parents inlined; an incremental model's first-run form
+    incremental_select: str | None = None
+    scripts: tuple[Script, ...] = ()  # in the order that they run; none for an ephemeral model
+    shape: Shape = Shape()
+    used: tuple[Origin, ...] | None = None  # its parents' columns that it names; None if not certain
+    macros: tuple[str, ...] = ()  # the ids of the macros that it calls, at any depth
+    diagnostics: tuple[Diagnostic, ...] = ()
+    inline_select: str = ""  # an ephemeral model's own query, without its parents'
+
+
+class CompiledProject(Struct, frozen=True, kw_only=True):
+    name: str
+    target_name: str
+    target: TargetSettings
+    warehouse: Warehouse
+    nodes: dict[str, Node]  # every enabled node by id, parents first
+    selected: frozenset[str]
+    compiled: dict[str, CompiledNode]  # the selected nodes and what they needed
+    macros: tuple[Macro, ...]  # the project's and its packages'
+    docs: tuple[DocBlock, ...]
+    diagnostics: tuple[Diagnostic, ...]

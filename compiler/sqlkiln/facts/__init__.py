@@ -1,0 +1,1 @@
+"""Questions about the warehouse, and where their answers are kept."""

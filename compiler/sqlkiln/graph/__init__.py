@@ -1,0 +1,1 @@
+"""Dependency order and node selection."""

@@ -1,0 +1,1 @@
+"""Files on disk, read into a frozen Project."""

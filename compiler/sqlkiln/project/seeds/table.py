@@ -1,0 +1,22 @@
+"""A seed file's contents."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+ValueKind = Literal["integer", "bigint", "double", "decimal", "boolean", "date", "timestamp", "timestamptz", "text"]
+
+
+class SeedColumn(Struct, frozen=True):
+    name: str
+    kind: ValueKind  # "text" where column_types names the type
+    declared_type: str | None = None  # from column_types
+    precision: int = 0  # for "decimal": at most 38
+    scale: int = 0
+
+
+class SeedTable(Struct, frozen=True):
+    """Every cell is None or text that each warehouse casts to its column's type without loss."""
+
+    columns: tuple[SeedColumn, ...]
+    rows: list[tuple[str | None, ...]]

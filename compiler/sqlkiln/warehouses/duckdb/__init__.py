@@ -1,0 +1,37 @@
+"""DuckDB 2.0 and later."""
+
+from sqlkiln.warehouses.duckdb import profile, scripting
+from sqlkiln.warehouses.duckdb.sql_rules import RULES
+from sqlkiln.warehouses.warehouse import Warehouse
+
+WAREHOUSE = Warehouse(
+    name="duckdb",
+    title="DuckDB",
+    rules=RULES,
+    read_profile=profile.read_profile,
+    connection_url=profile.connection_url,
+    sign_in_keys=frozenset(),
+    fold_unquoted=str,
+    names_ignore_case=True,
+    max_name_bytes=None,
+    crosses_databases=True,
+    materializations=frozenset({"view", "table", "ephemeral", "incremental"}),
+    incremental_strategies=frozenset({"append", "delete+insert", "merge"}),
+    option_keys=scripting.OPTION_KEYS,
+    read_options=scripting.read_options,
+    seed_types={
+        "integer": "INTEGER",
+        "bigint": "BIGINT",
+        "double": "DOUBLE",
+        "decimal": "DECIMAL({precision},{scale})",
+        "boolean": "BOOLEAN",
+        "date": "DATE",
+        "timestamp": "TIMESTAMP",
+        "timestamptz": "TIMESTAMP WITH TIME ZONE",
+        "text": "VARCHAR",
+    },
+    type_labels={"STRING": "TEXT"},
+    run_values=scripting.RUN_VALUES,
+    text_literal=scripting.text_literal,
+    script_filters=scripting.FILTERS,
+)

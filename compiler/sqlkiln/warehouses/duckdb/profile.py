@@ -1,0 +1,36 @@
+"""dbt's profile keys for DuckDB."""
+
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+from typing import Any
+from urllib.parse import quote
+
+from sqlkiln.warehouses.warehouse import TargetSettings
+
+_UNSUPPORTED = ("plugins", "filesystems", "remote", "module_paths")
+
+
+def read_profile(output: Mapping[str, Any]) -> TargetSettings:
+    for key in _UNSUPPORTED:
+        if output.get(key):
+            raise ValueError(f"`{key}` needs dbt-duckdb's Python code, and a bundle is only SQL")
+    path = str(output.get("path") or ":memory:")
+    database = _catalog_name(path)
+    session = {key: output[key] for key in ("extensions", "settings", "attach", "secrets") if output.get(key)}
+    attached = [entry.get("alias") or _catalog_name(entry["path"]) for entry in output.get("attach") or ()]
+    catalogs = tuple(name.lower() for name in (database, "system", "temp", *attached))
+    return TargetSettings(database, str(output.get("schema") or "main"), {"path": path}, session, catalogs)
+
+
+def connection_url(output: Mapping[str, Any], project_dir: Path) -> str:
+    path = str(output.get("path") or ":memory:")
+    is_file = not path.startswith((":memory:", "md:", "motherduck:"))
+    return "duckdb:///" + quote(str(project_dir / Path(path).expanduser()) if is_file else path, safe="/:")
+
+
+def _catalog_name(path: str) -> str:
+    if path.startswith(":memory:"):
+        return "memory"
+    file = PurePosixPath(path.replace("\\", "/").partition("?")[0].rpartition(":")[2]).name
+    name = file.lstrip(".").partition(".")[0]
+    return f"{name}_db" if name in ("main", "system", "temp") else name

@@ -1,0 +1,3 @@
+from sqlkiln.warehouses.sql_rules import SqlRules
+
+RULES = SqlRules(dialect="duckdb")

@@ -1,0 +1,41 @@
+"""PostgreSQL 15 and later."""
+
+import string
+
+from sqlkiln.warehouses.postgres import profile, scripting
+from sqlkiln.warehouses.postgres.sql_rules import RULES
+from sqlkiln.warehouses.warehouse import Warehouse
+
+_ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+
+WAREHOUSE = Warehouse(
+    name="postgres",
+    title="PostgreSQL",
+    rules=RULES,
+    read_profile=profile.read_profile,
+    connection_url=profile.connection_url,
+    sign_in_keys=profile.SIGN_IN_KEYS,
+    fold_unquoted=lambda name: name.translate(_ASCII_LOWER),
+    names_ignore_case=False,
+    max_name_bytes=63,
+    crosses_databases=False,
+    materializations=frozenset({"view", "table", "ephemeral", "incremental", "materialized_view"}),
+    incremental_strategies=frozenset({"append", "delete+insert", "merge"}),
+    option_keys=scripting.OPTION_KEYS,
+    read_options=scripting.read_options,
+    seed_types={
+        "integer": "integer",
+        "bigint": "bigint",
+        "double": "double precision",
+        "decimal": "numeric",
+        "boolean": "boolean",
+        "date": "date",
+        "timestamp": "timestamp without time zone",
+        "timestamptz": "timestamp with time zone",
+        "text": "text",
+    },
+    type_labels={"STRING": "TEXT"},
+    run_values=scripting.RUN_VALUES,
+    text_literal=scripting.text_literal,
+    script_filters=scripting.FILTERS,
+)

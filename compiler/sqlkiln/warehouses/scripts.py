@@ -1,0 +1,37 @@
+"""Turns a plan into SQL through the warehouse's templates."""
+
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from sqlkiln import sql_text
+from sqlkiln.warehouses import FOLDER
+from sqlkiln.warehouses.plans import Plan
+from sqlkiln.warehouses.warehouse import Warehouse
+
+
+class ScriptWriter:
+    """A template is looked for in the warehouse's folder, then in `common`."""
+
+    def __init__(self, warehouse: Warehouse) -> None:
+        self._templates = Environment(
+            loader=FileSystemLoader([FOLDER / warehouse.name, FOLDER / "common"]),
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self._templates.filters |= {
+            "quote": warehouse.quote,
+            "literal": warehouse.text_literal,
+            "stored_column": warehouse.stored_column,
+            "terminated": sql_text.terminated,
+            "comment_text": sql_text.comment_text,
+            **warehouse.script_filters,
+        }
+
+    def script(self, plan: Plan) -> str:
+        return self.render(f"scripts/{plan.template}.sql", plan=plan)
+
+    def render(self, template: str, **values: Any) -> str:
+        return self._templates.get_template(template).render(values).strip()

@@ -1,0 +1,90 @@
+"""All that differs between warehouses, as flags, tables and small functions."""
+
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from sqlkiln.project.nodes import RelationName
+from sqlkiln.project.seeds.table import SeedColumn
+from sqlkiln.warehouses.plans import StoredName
+from sqlkiln.warehouses.sql_rules import SqlRules
+
+
+class TargetSettings(Struct, frozen=True):
+    """What a profile's output says, apart from how to sign in."""
+
+    database: str
+    schema: str
+    visible: dict[str, Any]  # the other keys of Jinja's `target`
+    session: dict[str, Any]  # for the setup script
+    other_catalogs: tuple[str, ...] = ()  # a schema with one of these names needs its database written out
+
+
+class Warehouse(Struct, frozen=True, kw_only=True):
+    name: str  # a profile's `type`, and the name of its folder here
+    title: str
+    rules: SqlRules
+
+    read_profile: Callable[[Mapping[str, Any]], TargetSettings]
+    connection_url: Callable[[Mapping[str, Any], Path], str]
+    sign_in_keys: frozenset[str]  # profile keys that a compile does without
+
+    quote_character: str = '"'
+    fold_unquoted: Callable[[str], str]  # how the catalog stores a name that is written without quotes
+    names_ignore_case: bool  # even when quoted
+    max_name_bytes: int | None
+    crosses_databases: bool
+
+    materializations: frozenset[str]
+    incremental_strategies: frozenset[str]
+    option_keys: frozenset[str]  # configs of its own
+    read_options: Callable[[Mapping[str, Any]], dict[str, Any]]  # raises ValueError with a message for the author
+    seed_types: Mapping[str, str]
+    type_labels: Mapping[str, str]  # what api.Column.translate_type knows
+    run_values: Mapping[str, str]  # run_started_at and invocation_id, as expressions for text
+
+    text_literal: Callable[[str], str]
+    script_filters: Mapping[str, Callable[..., Any]]
+
+    def quote(self, name: str) -> str:
+        mark = self.quote_character
+        return mark + name.replace(mark, mark * 2) + mark
+
+    def stored(self, name: str, quoted: bool) -> str:
+        return name if quoted else self.fold_unquoted(name)
+
+    def name_key(self, stored_name: str) -> str:
+        """Equal for two stored names that the warehouse takes to be the same."""
+        return stored_name.lower() if self.names_ignore_case else stored_name
+
+    def stored_column(self, written: str) -> str:
+        """How the catalog stores a name that is written in SQL, with or without quotes."""
+        mark = self.quote_character
+        if quoted := re.fullmatch(f"{mark}(.*){mark}", written, re.DOTALL):
+            return quoted[1].replace(mark * 2, mark)
+        return self.fold_unquoted(written)
+
+    def written(self, relation: RelationName) -> list[str]:
+        names = (relation.database, relation.schema, relation.identifier)
+        return [self.quote(name) if quoted else name for name, quoted in zip(names, relation.quoted, strict=True)]
+
+    def stored_name(self, relation: RelationName, target: TargetSettings) -> StoredName:
+        """The target's own database is left out, so that one bundle applies to a database of any name."""
+        database, schema, name = self.written(relation)
+        stored_database, stored_schema = self.stored_column(database), self.stored_column(schema)
+        own = not relation.database or self.name_key(relation.database) == self.name_key(target.database)
+        if own and stored_schema.lower() not in target.other_catalogs:
+            return StoredName("", stored_schema, self.stored_column(name), f"{schema}.{name}")
+        if not relation.database:
+            database, stored_database = self.quote(target.database), target.database
+        return StoredName(stored_database, stored_schema, self.stored_column(name), f"{database}.{schema}.{name}")
+
+    def relation_key(self, relation: StoredName) -> str:
+        return self.name_key(f"{relation.database}\0{relation.schema}\0{relation.name}")
+
+    def seed_type(self, column: SeedColumn) -> str:
+        inferred = self.seed_types[column.kind].format(precision=column.precision, scale=column.scale)
+        return column.declared_type or inferred
