@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from sqlkiln.diagnostics import Diagnostic
+
 ValueKind = Literal["integer", "bigint", "double", "decimal", "boolean", "date", "timestamp", "timestamptz", "text"]
 
 
@@ -20,3 +22,4 @@ class SeedTable(Struct, frozen=True):
 
     columns: tuple[SeedColumn, ...]
     rows: list[tuple[str | None, ...]]
+    warnings: tuple[Diagnostic, ...] = ()  # what was loaded as written, but may not be what the author meant

@@ -1,0 +1,104 @@
+"""Columns of numbers. Each function takes a column's distinct values, trimmed, in the file's order."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+
+from sqlkiln.project.seeds.values import Doubt, Reading, all_match
+
+_MAX_DIGITS = 38  # of a decimal, on every warehouse
+_DOUBLE_DIGITS = 15  # any number this short comes back from a double unchanged
+
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_SHORT_FRACTION = re.compile(rf"-?(?=.{{1,{_DOUBLE_DIGITS}}}$)(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
+_NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?")
+_NOT_FINITE = {"NaN": "NaN", "nan": "NaN", "inf": "Infinity", "Infinity": "Infinity"}
+_NOT_FINITE |= {"-inf": "-Infinity", "-Infinity": "-Infinity"}
+
+_GROUPED_BY_COMMAS = re.compile(r"-?(?:0|[1-9][0-9]*|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?:\.[0-9]+)?")
+_DECIMAL_COMMA = re.compile(r"-?(?:0|[1-9][0-9]*|[1-9][0-9]{0,2}(?:\.[0-9]{3})+)(?:,[0-9]+)?")
+_DIGITS = r"[0-9]+(?:[.,'’ \xa0\u202f][0-9]{3})*(?:[.,][0-9]+)?"
+_FORMATTED = re.compile(rf"[-−(]?(?:[$€£¥] ?)?-?{_DIGITS}(?:[ \xa0]?[$€£¥%])?[-)]?")
+_FORMAT_MARK = re.compile(r"[$€£¥%−(\xa0\u202f'’]|-$|[0-9] [0-9]{3}[.,]")
+
+
+def read_numbers(values: Sequence[str], *, delimiter: str, regional: bool) -> Reading | Doubt | None:
+    """`regional` says that the file was saved with semicolons unasked, as where the decimal mark is a comma."""
+    if all_match(_INTEGER, values):
+        return _whole(list(map(int, values)), {})
+    by_commas, decimal_comma = all_match(_GROUPED_BY_COMMAS, values), all_match(_DECIMAL_COMMA, values)
+    with_comma = next((value for value in values if "," in value), None)
+    if by_commas and decimal_comma:
+        marked = with_comma or next((value for value in values if regional and "." in value), None)
+        if marked:
+            whole, fraction = re.sub("[.,]", "", marked), marked.replace(",", ".") + "0"
+            return _ambiguous(marked, f"could be {whole} or a fraction", f"write {whole} or {fraction}")
+    if with_comma and by_commas:
+        return _plain({value: value.replace(",", "") for value in values})
+    if with_comma and decimal_comma:
+        plain = {value: value.replace(".", "").replace(",", ".") for value in values}
+        if delimiter == ",":
+            return _ambiguous(with_comma, "could be a list or have a decimal comma", f"write {plain[with_comma]}")
+        return _plain(plain)
+    if all_match(_SHORT_FRACTION, values) and any("." in value.rstrip("0")[:-1] for value in values):
+        return Reading("double")
+    return _plain({value: value for value in values}) or _formatted(values)
+
+
+def _ambiguous(value: str, cause: str, fix: str) -> Doubt:
+    return Doubt("seed-ambiguous-number", value, cause, f"{fix}, or declare the column as text in column_types")
+
+
+def _plain(spellings: dict[str, str]) -> Reading | None:
+    finite = {value: plain for value, plain in spellings.items() if plain not in _NOT_FINITE}
+    if not all_match(_NUMBER, finite.values()):
+        return None
+    # +4412345 and 12E3 are a phone number and a lot number, unless their neighbours are plainly measurements.
+    joined = " ".join(finite.values())
+    if not re.search(r"[-.]|[eE]\+", joined) and re.search("[+eE]", joined):
+        return None
+
+    numbers = {value: Decimal(plain) for value, plain in finite.items()}
+    digits = [_digits(number) for number in numbers.values()]
+    before, scale = max((pair[0] for pair in digits), default=0), max((pair[1] for pair in digits), default=0)
+    only_finite = len(finite) == len(spellings)
+    if only_finite and not scale and before <= _MAX_DIGITS:
+        whole = {value: int(number) for value, number in numbers.items()}
+        return _whole(list(whole.values()), {value: str(number) for value, number in whole.items()})
+    if (only_finite or "." in joined) and all(Decimal(repr(float(number))) == number for number in numbers.values()):
+        respelled = {value: _NOT_FINITE.get(plain) or repr(float(plain)) for value, plain in spellings.items()}
+        return Reading("double", respelled)
+    if only_finite and before + scale <= _MAX_DIGITS:
+        return Reading("decimal", {value: f"{n:.{scale}f}" for value, n in numbers.items()}, _MAX_DIGITS, scale)
+    return None
+
+
+def _digits(number: Decimal) -> tuple[int, int]:
+    """How many digits the number needs before its point, and after it."""
+    whole, _, fraction = f"{number:f}".lstrip("-").partition(".")
+    return len(whole.lstrip("0")), len(fraction.rstrip("0"))
+
+
+def _whole(numbers: list[int], respelled: dict[str, str]) -> Reading:
+    bits = max(max(numbers), -min(numbers) - 1).bit_length()
+    if bits < 64:
+        return Reading("integer" if bits < 32 else "bigint", respelled)
+    return Reading("decimal", respelled, _MAX_DIGITS)
+
+
+def _formatted(values: Sequence[str]) -> Doubt | None:
+    marked = next(filter(_FORMAT_MARK.search, values), None) if all_match(_FORMATTED, values) else None
+    if marked is None:
+        return None
+    help = "write plain numbers such as -1234.5, or declare the column as text in column_types"
+    return Doubt("seed-formatted-number", marked, "is a number with formatting", help, loads_as_text=True)
+
+
+def check_scale(values: Sequence[str], scale: int, declared: str) -> Doubt | None:
+    """Finds a value that a type with this many decimal places would round."""
+    for value in values:
+        plain = re.sub(r"^([-+]?)0+(?=[0-9])", r"\1", value.replace("_", "")) if not value.isdigit() else "0"
+        if _NUMBER.fullmatch(plain) and _digits(Decimal(plain))[1] > scale:
+            help = "declare a type with more decimal places in column_types, or round the value in the file"
+            return Doubt("seed-lossy-type", value, f"would be rounded by the type {declared}", help)
+    return None

@@ -1,0 +1,97 @@
+"""A seed file's bytes, read into a table that holds what the file says."""
+
+from collections.abc import Mapping, Sequence
+
+from sqlkiln.diagnostics import Diagnostic, Location, ProjectError, has_errors, warning
+from sqlkiln.project.files import decode
+from sqlkiln.project.seeds.declared import ignores_spaces, read_declared
+from sqlkiln.project.seeds.grid import read_grid
+from sqlkiln.project.seeds.moments import read_moments
+from sqlkiln.project.seeds.numbers import read_numbers
+from sqlkiln.project.seeds.table import SeedColumn, SeedTable
+from sqlkiln.project.seeds.values import Doubt, Reading
+
+_NULLS = ("", "null", "NULL")
+_TYPED_NULLS = (*_NULLS, "Null")  # in a column of text, Null is a surname
+_SHOWN_CHARACTERS = 60
+
+
+def read_seed(
+    data: bytes,
+    path: str,
+    *,
+    column_types: Mapping[str, str],
+    delimiter: str | None,
+    bare_decimal_scale: int | None = None,
+) -> SeedTable:
+    """Raises ProjectError where the file is ambiguous or a declared type would change a value.
+
+    With no `delimiter`, the header shows which one the file uses. `bare_decimal_scale` is the number of decimal
+    places that the warehouse gives a plain `numeric`, or None if it keeps them all.
+    """
+    grid = read_grid(decode(data), path, delimiter)
+    regional = delimiter is None and grid.delimiter == ";"
+    types = {name.strip(): declared for name, declared in column_types.items()}
+    diagnostics = grid.warnings + _types_in_another_case(types, grid.names, path)
+    columns, loaded = [], []
+    for name, cells in zip(grid.names, grid.columns, strict=True):
+        declared = types.get(name)
+        trims = declared is None or ignores_spaces(declared)
+        values = _distinct(cells, trims)
+        if declared is None:
+            reading = _infer(values, cells, grid.delimiter, regional)
+        else:
+            reading = read_declared(values, declared, bare_decimal_scale)
+        if isinstance(reading, Doubt):
+            line = next(n for n, cell in zip(grid.lines, cells, strict=True) if reading.value in (cell, cell.strip()))
+            diagnostics.append(_diagnostic(reading, name, Location(path, line)))
+            reading = Reading("text")
+        columns.append(SeedColumn(name, reading.kind, declared, reading.precision, reading.scale))
+        loaded.append(_load(cells, reading, trims and (declared is not None or reading.kind != "text")))
+    if has_errors(diagnostics):
+        raise ProjectError(*(diagnostic for diagnostic in diagnostics if diagnostic.severity == "error"))
+    return SeedTable(tuple(columns), list(zip(*loaded, strict=True)), tuple(diagnostics))
+
+
+def _distinct(cells: Sequence[str], trims: bool) -> list[str]:
+    values = dict.fromkeys(map(str.strip, cells) if trims else cells)
+    for null in _TYPED_NULLS if trims else _NULLS:
+        values.pop(null, None)
+    return list(values)
+
+
+def _infer(values: list[str], cells: Sequence[str], delimiter: str, regional: bool) -> Reading | Doubt:
+    if not values:  # dbt makes a column of NULLs an integer, and models come to depend on that
+        return Reading("text" if any(cell.strip() not in _NULLS for cell in cells) else "integer")
+    if all(value.lower() in ("true", "false") for value in values):
+        return Reading("boolean", {value: value.lower() for value in values})
+    return read_numbers(values, delimiter=delimiter, regional=regional) or read_moments(values) or Reading("text")
+
+
+def _load(cells: Sequence[str], reading: Reading, trims: bool) -> list[str | None]:
+    changes: dict[str, str | None] = {**dict.fromkeys(_TYPED_NULLS if trims else _NULLS), **reading.respelled}
+    written = list(map(str.strip, cells)) if trims else cells
+    return list(map(changes.get, written, written))
+
+
+def _diagnostic(doubt: Doubt, column: str, at: Location) -> Diagnostic:
+    shown = doubt.value if len(doubt.value) <= _SHOWN_CHARACTERS else doubt.value[:_SHOWN_CHARACTERS] + "..."
+    message = f'"{shown}" in column "{column}" {doubt.cause}'
+    if doubt.loads_as_text:
+        return warning(doubt.code, f"{message}, so the column loads as text", at, doubt.help)
+    return Diagnostic(doubt.code, message, at, doubt.help)
+
+
+def _types_in_another_case(types: Mapping[str, str], names: list[str], path: str) -> list[Diagnostic]:
+    """Keys match exactly, as in dbt. One that matches nothing may be meant for another seed of the folder."""
+    keys = {key.lower(): key for key in types}
+    return [
+        warning(
+            "seed-column-type-case",
+            f'column_types names "{keys[name.lower()]}", which does not apply to the column "{name}"',
+            Location(path),
+            "spell the key as the header does",
+        )
+        for name in names
+        if name not in types and name.lower() in keys
+    ]
