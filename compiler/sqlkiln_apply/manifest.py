@@ -2,7 +2,10 @@
 
 import hashlib
 import json
-from typing import NamedTuple
+import re
+from typing import Any, NamedTuple
+
+from sqlkiln_apply.errors import ApplyError
 
 FORMAT = 1
 FILE = "manifest.json"
@@ -11,6 +14,12 @@ SETUP_FILE = "setup.sql"
 # Every step of one phase ends before the next phase starts. Any other kind is in the middle phase.
 PHASES = {"on-run-start": 0, "seed": 1, "on-run-end": 3}
 MIDDLE_PHASE = 2
+# A script of these kinds raises on failure, and otherwise gives one row: (status, message).
+CHECK_KINDS = frozenset({"test", "unit_test", "freshness"})
+
+SECRET_PLACEHOLDER = re.compile(r"<<sqlkiln secret ([^\s<>]+)>>")
+_CONFLICT_MARKER = re.compile(r"^(?:<{7}|={7}|>{7})", re.MULTILINE)
+_LEAVES_THE_BUNDLE = re.compile(r"(?:\A|/)\.{0,2}(?:/|\Z)|\A[A-Za-z]:|[\\\0]")
 
 
 class Step(NamedTuple):
@@ -67,3 +76,69 @@ def to_json(manifest: Manifest) -> str:
         "steps": lines([step_line(step) for step in manifest.steps]),
     }
     return "{\n" + ",\n".join(f'  "{key}": {value}' for key, value in fields.items()) + "\n}\n"
+
+
+def from_json(text: str) -> Manifest:
+    """Raises ApplyError unless the text is a whole and consistent manifest of a format that this version knows."""
+    fields = _parse(text.removeprefix("\ufeff"))
+    if (found := _field(fields, "format", int)) > FORMAT:
+        raise ApplyError(f"the bundle has format {found}, and this version reads up to {FORMAT}: upgrade sqlkiln")
+    steps: dict[str, Step] = {}
+    for entry in _field(fields, "steps", list):
+        step = _step(entry)
+        if step.id in steps:
+            raise _damaged(f"step {step.id} is listed twice")
+        for need in step.needs:
+            if type(need) is not str or need not in steps:
+                raise _damaged(f"step {step.id} needs {need}, which is not an earlier step")
+        steps[step.id] = step
+    return Manifest(
+        project=_field(fields, "project", str),
+        target=_field(fields, "target", str),
+        warehouse=_field(fields, "warehouse", str),
+        setup_checksum=_field(fields, "setup_checksum", str),
+        files=tuple(map(_path, _field(fields, "files", list))),
+        steps=tuple(steps.values()),
+    )
+
+
+def _parse(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as problem:
+        if marker := _CONFLICT_MARKER.search(text):
+            line = text.count("\n", 0, marker.start()) + 1
+            raise _damaged(f"line {line} is a git conflict marker, left by a merge") from None
+        raise _damaged(f"it is not JSON ({problem})") from None
+
+
+def _step(entry: Any) -> Step:
+    return Step(
+        id=_field(entry, "id", str),
+        kind=_field(entry, "kind", str),
+        file=_path(_field(entry, "file", str)),
+        relation=None if entry.get("relation") is None else _field(entry, "relation", str),
+        needs=tuple(_field(entry, "needs", list)),
+        checksum=_field(entry, "checksum", str),
+        transaction="transaction" not in entry or _field(entry, "transaction", bool),
+    )
+
+
+def _field(entry: Any, name: str, expected: type) -> Any:
+    if type(entry) is not dict:
+        raise _damaged(f'there is no object to hold "{name}"')
+    value = entry.get(name)
+    if type(value) is not expected:
+        owner = f" of step {entry['id']}" if name != "id" and "id" in entry else ""
+        raise _damaged(f'"{name}"{owner} is missing or has the wrong type')
+    return value
+
+
+def _path(path: Any) -> str:
+    if type(path) is not str or _LEAVES_THE_BUNDLE.search(path):
+        raise _damaged(f"{path!r} is not a path inside the bundle")
+    return path
+
+
+def _damaged(cause: str) -> ApplyError:
+    return ApplyError(f"{FILE} cannot be used: {cause}. Run `sqlkiln compile` to write the bundle again.")

@@ -1,0 +1,3 @@
+from sqlkiln_apply.cli import main
+
+raise SystemExit(main())

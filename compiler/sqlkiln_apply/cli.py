@@ -1,0 +1,152 @@
+"""The `sqlkiln-apply` command."""
+
+import argparse
+import io
+import os
+import re
+import signal
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from sqlkiln_apply import report
+from sqlkiln_apply.bundle import Bundle, open_bundle
+from sqlkiln_apply.errors import ApplyError
+from sqlkiln_apply.manifest import Step
+from sqlkiln_apply.run import DEFAULTS, Options, Run
+from sqlkiln_apply.secrets import MASK
+from sqlkiln_apply.selection import selected_steps
+
+URL_VARIABLE = "SQLKILN_URL"
+INTERRUPTED = 130
+_EXAMPLES = """\
+examples:
+  sqlkiln-apply bundle/dev --url duckdb:///shop.duckdb
+  sqlkiln-apply bundle/prod --url postgresql://deployer@localhost/shop --atomic
+  sqlkiln-apply bundle/prod --select +orders models/marts --exclude kind:test
+  sqlkiln-apply bundle/prod --select kind:freshness
+  sqlkiln-apply bundle/prod --retry results.json --results results.json
+
+exit status: 0 success, 1 a step failed, 2 the bundle, the call or the connection is wrong, 130 interrupted
+"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(_without_urls(message))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="sqlkiln-apply",
+        description="Apply a sqlkiln bundle to a warehouse.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("bundle", help="the bundle's folder, such as bundle/prod")
+    add("--url", help=f"duckdb:///FILE or postgresql://USER@HOST/DATABASE (default: ${URL_VARIABLE})")
+    for flags, purpose in (
+        (("-s", "--select"), "steps to run: an id, a name, a folder or kind:KIND, with + for parents or children"),
+        (("--exclude",), "steps to leave out"),
+    ):
+        add(*flags, nargs="+", action="extend", default=[], metavar="SELECTOR", help=purpose)
+    add("--threads", type=int, default=DEFAULTS.threads, metavar="N", help="steps at once (default: %(default)s)")
+    add("--atomic", action="store_true", help="use one transaction, so that any failure publishes nothing")
+    add("-x", "--fail-fast", action="store_true", help="stop at the first failure")
+    add(
+        "--lock-timeout",
+        type=float,
+        default=DEFAULTS.lock_timeout,
+        metavar="SECONDS",
+        help="how long a statement waits for a lock; 0 is no limit (default: %(default)g)",
+    )
+    add("--dry-run", action="store_true", help="verify and list the steps, and connect to nothing")
+    add("--results", type=Path, metavar="FILE", help="write the results here as JSON")
+    add("--retry", type=Path, metavar="FILE", help="run what failed or was skipped in this results file")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    call = _parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    earlier_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop is a Ctrl-C
+    try:
+        return _main(call)
+    except ApplyError as problem:
+        print(f"error: {report.printable(str(problem))}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return INTERRUPTED
+    finally:
+        signal.signal(signal.SIGTERM, earlier_handler)
+
+
+def _main(call: argparse.Namespace) -> int:
+    if any("://" in word for word in (call.bundle, *call.select, *call.exclude)):
+        raise ApplyError("give the bundle's folder first, and the warehouse's URL after --url")
+    bundle = open_bundle(call.bundle)
+    steps = selected_steps(bundle.manifest.steps, call.select, call.exclude)
+    if call.retry:
+        wanted = set(steps if call.select or call.exclude else bundle.manifest.steps)
+        steps = [step for step in report.steps_to_retry(call.retry, bundle.manifest.steps) if step in wanted]
+    setup, scripts = bundle.setup(), {step: bundle.script(step) for step in steps}
+    if not call.dry_run:
+        return _apply(call, bundle, setup, scripts)
+    for step in steps:
+        _say(report.step_line(step))
+    _say(f"Verified {len(steps)} scripts for {bundle.manifest.warehouse}. Nothing was run.")
+    return 0
+
+
+def _apply(call: argparse.Namespace, bundle: Bundle, setup: str, scripts: dict[Step, str]) -> int:
+    url = os.environ.get(URL_VARIABLE) if call.url is None else call.url
+    if not url:
+        raise ApplyError(f"no warehouse is given: pass --url, or set {URL_VARIABLE}")
+    options = Options(call.threads, call.atomic, call.fail_fast, call.lock_timeout)
+    run = Run(url, bundle.manifest.warehouse, options, on_result=lambda result: _say(report.result_line(result)))
+    if call.results:
+        _check_writable(call.results)
+    started = time.perf_counter()
+    try:
+        with run:
+            run.apply(setup, list(scripts), scripts.__getitem__, within=bundle.manifest.steps)
+    finally:
+        # A run that never began leaves the last results alone, so that they can still be retried.
+        if run.results or not scripts:
+            _close(call, run, time.perf_counter() - started)
+    return report.exit_status(run.results)
+
+
+def _check_writable(path: Path) -> None:
+    nearest = next(place for place in (path.absolute(), *path.absolute().parents) if os.path.lexists(place))
+    if nearest.is_dir() == (nearest == path.absolute()) or not os.access(nearest, os.W_OK):
+        raise ApplyError(f"cannot write the results to {path}")
+
+
+def _close(call: argparse.Namespace, run: Run, seconds: float) -> None:
+    for result in run.results:
+        if result.status == "error":
+            _say("\n" + report.failure_text(result, Path(call.bundle)))
+    if call.atomic and report.exit_status(run.results):
+        _say("\nThe run was rolled back. Nothing was published.")
+    _say("\n" + report.summary(run.results, seconds))
+    if call.results:
+        report.write_results(call.results, run.results, run.invocation_id, run.started_at)
+
+
+def _say(text: str) -> None:
+    """A deploy goes on when its reader goes away, as under `| head`."""
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), sys.stdout.fileno())
+
+
+def _without_urls(message: str) -> str:
+    return re.sub(r"://.*|(?<=password)[= ].*", f" {MASK}", message)

@@ -1,0 +1,186 @@
+"""Runs steps on worker threads. All decisions and all callbacks stay on the calling thread."""
+
+import random
+import time
+from collections import deque
+from collections.abc import Callable, Collection, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sqlkiln_apply.drivers import Connection, Reply
+from sqlkiln_apply.errors import ApplyError, Contention, QueryError
+from sqlkiln_apply.manifest import CHECK_KINDS, Step
+from sqlkiln_apply.results import Result
+from sqlkiln_apply.schedule import RUN_HOOKS, Failures, Schedule, phases
+from sqlkiln_apply.sessions import Sessions
+
+ATTEMPTS = 4
+_POLL_SECONDS = 0.1  # a wait with no timeout cannot be interrupted on Windows
+
+
+class Options(NamedTuple):
+    threads: int = 4
+    atomic: bool = False  # one transaction on one connection, committed only if every step succeeds
+    fail_fast: bool = False
+    lock_timeout: float = 10.0  # seconds that a statement waits for a lock; 0 is no limit
+
+
+class Listener(NamedTuple):
+    started: Callable[[Step], None]
+    ended: Callable[[Result], None]
+    abandoned: Callable[[Result], None]  # in place of `ended`, once the run is interrupted
+
+
+class _Outcome(NamedTuple):
+    result: Result
+    contention: Contention | None = None
+
+
+@dataclass
+class _Attempt:
+    step: Step
+    number: int = 1
+    had_company: bool = False  # another step of this run was running beside it
+    cancelled: bool = False
+
+
+class Dispatcher:
+    """It lasts for a whole run, and remembers what failed."""
+
+    def __init__(self, sessions: Sessions, options: Options, listener: Listener) -> None:
+        self._sessions = sessions
+        self._options = options
+        self._listener = listener
+        self._threads = 1 if options.atomic else options.threads
+        self._workers = ThreadPoolExecutor(self._threads, thread_name_prefix="sqlkiln")
+        self._running: dict[Future[_Outcome], tuple[_Attempt, Connection]] = {}
+        self._retries: deque[_Attempt] = deque()
+        self._failures = Failures()
+        self._stopped_by: Step | None = None
+        self._skip_run_end = False
+
+    def run(self, steps: Sequence[Step], scripts: Mapping[str, str], left_out: Collection[str]) -> None:
+        schedules = [Schedule(phase, left_out, self._failures) for phase in phases(steps)]
+        try:
+            for schedule in schedules:
+                while self._start_what_can_start(schedule, scripts):
+                    self._collect(schedule)
+        except BaseException:
+            self._abandon()
+            raise
+
+    def close(self) -> None:
+        self._workers.shutdown(wait=False)
+
+    def _start_what_can_start(self, schedule: Schedule, scripts: Mapping[str, str]) -> bool:
+        """False when the phase is over."""
+        # A step that lost to another runs again alone, where it cannot meet this run's other steps.
+        while self._retries and not self._running:
+            self._start(self._retries.popleft(), schedule, scripts)
+        if self._retries or any(attempt.number > 1 for attempt, _ in self._running.values()):
+            return True
+        while len(self._running) < self._threads and (step := schedule.next_ready()):
+            self._start(_Attempt(step), schedule, scripts)
+        return bool(self._running)
+
+    def _start(self, attempt: _Attempt, schedule: Schedule, scripts: Mapping[str, str]) -> None:
+        step = attempt.step
+        if blame := self._reason_to_skip(step):
+            return self._end(Result(step, "skip", f"{blame.id} failed"), schedule, blame)
+        try:
+            connection = self._sessions.take()
+        except ApplyError as problem:
+            if not self._running:
+                return self._end(Result(step, "error", str(problem)), schedule)
+            self._threads = len(self._running)  # the warehouse allows no more connections
+            return schedule.put_back(step)
+        if attempt.number == 1:
+            self._listener.started(step)
+        for other, _ in self._running.values():
+            other.had_company = attempt.had_company = True
+        future = self._workers.submit(_run_step, connection, attempt, scripts[step.id])
+        self._running[future] = (attempt, connection)
+        return None
+
+    def _reason_to_skip(self, step: Step) -> Step | None:
+        if step.kind == "on-run-end":
+            return self._stopped_by if self._skip_run_end else None
+        return self._failures.blocking(step) or self._stopped_by
+
+    def _collect(self, schedule: Schedule) -> None:
+        finished, _ = wait(self._running, _POLL_SECONDS, FIRST_COMPLETED)
+        for future in [future for future in self._running if future in finished]:
+            attempt, outcome = self._release(future)
+            if self._worth_retrying(attempt, outcome.contention):
+                self._retries.append(_Attempt(attempt.step, attempt.number + 1))
+            else:
+                self._end(outcome.result, schedule, self._stopped_by if attempt.cancelled else None)
+        if self._stopped_by and self._options.fail_fast:
+            # A step with no transaction is left to finish, since cancelling it would leave it half done.
+            self._cancel(lambda step: step.transaction and step.kind not in RUN_HOOKS)
+
+    def _release(self, future: Future[_Outcome]) -> tuple[_Attempt, _Outcome]:
+        attempt, connection = self._running.pop(future)
+        outcome = future.result()
+        if outcome.result.succeeded and not attempt.cancelled:
+            self._sessions.give_back(connection)
+        else:
+            self._sessions.discard(connection)
+        return attempt, outcome
+
+    def _worth_retrying(self, attempt: _Attempt, contention: Contention | None) -> bool:
+        if self._options.atomic or not attempt.step.transaction or attempt.number == ATTEMPTS:
+            return False
+        # To wait again for a lock that a stranger holds would only queue its readers again.
+        return contention == "conflict" or (contention == "lock" and attempt.had_company)
+
+    def _end(self, result: Result, schedule: Schedule, blame: Step | None = None) -> None:
+        step = result.step
+        if not result.succeeded:
+            self._failures.add(step, blame or step)
+        if result.status == "error":
+            if self._options.atomic or step.kind in RUN_HOOKS:
+                self._stopped_by, self._skip_run_end = step, True
+            elif self._options.fail_fast:
+                self._stopped_by = self._stopped_by or step
+        schedule.done(step)
+        self._listener.ended(result)
+
+    def _cancel(self, wanted: Callable[[Step], bool]) -> None:
+        """Called until the steps have ended, since a cancel that falls between two statements is lost."""
+        for future, (attempt, connection) in self._running.items():
+            if wanted(attempt.step) and not future.done():
+                attempt.cancelled = True
+                connection.cancel()
+
+    def _abandon(self) -> None:
+        self._retries.clear()
+        while self._running:
+            self._cancel(lambda step: True)
+            for future in wait(self._running, _POLL_SECONDS).done:
+                self._listener.abandoned(self._release(future)[1].result)
+
+
+def _run_step(connection: Connection, attempt: _Attempt, script: str) -> _Outcome:
+    step = attempt.step
+    if attempt.number > 2:  # it lost again when it ran alone, so its rival is outside this run
+        time.sleep(random.uniform(0.05, 0.25) * attempt.number)
+    started = time.perf_counter()
+    try:
+        reply = connection.run(script, transaction=step.transaction, want_row=step.kind in CHECK_KINDS)
+    except QueryError as problem:
+        seconds = time.perf_counter() - started
+        if attempt.cancelled and step.transaction:
+            return _Outcome(Result(step, "skip", "cancelled and rolled back", seconds))
+        return _Outcome(Result(step, "error", problem.message, seconds, problem.line), problem.contention)
+    return _Outcome(_judged(step, reply, time.perf_counter() - started))
+
+
+def _judged(step: Step, reply: Reply, seconds: float) -> Result:
+    if step.kind not in CHECK_KINDS:
+        return Result(step, "warn" if reply.warnings else "pass", "\n".join(reply.warnings), seconds)
+    match reply.row:
+        case ("pass" | "warn" as status, message):
+            return Result(step, status, str(message or ""), seconds)
+    return Result(step, "error", "the script did not end with a row of (status, message)", seconds)

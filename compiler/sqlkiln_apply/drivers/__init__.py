@@ -1,0 +1,82 @@
+"""What the executor asks of a warehouse. Each has a module of its name here, which defines `Database`."""
+
+import importlib
+import pkgutil
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Protocol
+
+from sqlkiln_apply.errors import ApplyError
+
+
+class Rows(NamedTuple):
+    names: tuple[str, ...]
+    rows: list[tuple[Any, ...]]
+
+
+class Reply(NamedTuple):
+    row: tuple[Any, ...] | None = None  # the first row of the last statement, where it was asked for
+    warnings: tuple[str, ...] = ()
+
+
+class SessionValues(NamedTuple):
+    """What every connection of one run shares."""
+
+    invocation_id: str
+    run_started_at: str
+
+
+class Connection(Protocol):
+    """One session, used by one thread at a time. Every method but `cancel` and `close` may raise QueryError.
+
+    After a script or the setup fails, the connection is closed and never used again.
+    """
+
+    def prepare(self, setup: str, values: SessionValues) -> None:
+        """Runs the setup script, then sets the values and the lock timeout. If read-only, leaves out what writes."""
+
+    def begin(self) -> None:
+        """Opens a transaction that holds everything until `commit`."""
+
+    def commit(self) -> None: ...
+
+    def run(self, script: str, *, transaction: bool, want_row: bool) -> Reply:
+        """Runs a script in a transaction of its own, or else in the one that `begin` opened, or else in none."""
+
+    def query(self, sql: str, max_rows: int | None) -> Rows:
+        """Reads, and lets nothing write. It sees what an open transaction has written."""
+
+    def cancel(self) -> None:
+        """From any thread: stops the running statement, if there is one."""
+
+    def close(self) -> None:
+        """Rolls back what is not committed."""
+
+
+class Database(Protocol):
+    passwords: tuple[str, ...]  # to be masked in every message
+
+    def __init__(self, url: str, *, read_only: bool, lock_timeout: float) -> None:
+        """Checks the URL, and does not connect. Raises ApplyError, which never repeats the URL."""
+
+    def connect(self) -> Connection:
+        """Raises ApplyError."""
+
+    def with_secrets(self, script: str, values: Mapping[str, str]) -> str:
+        """Fills the placeholders so that each value stays text, or raises ApplyError."""
+
+    def close(self) -> None: ...
+
+
+def database_for(warehouse: str) -> type[Database]:
+    if warehouse not in (module.name for module in pkgutil.iter_modules(__path__)):
+        raise ApplyError(f"this version has no driver for the warehouse {warehouse!r}: upgrade sqlkiln")
+    try:
+        found: type[Database] = importlib.import_module(f"{__name__}.{warehouse}").Database
+    except ImportError as problem:
+        package = "sqlkiln" if problem.name == warehouse else f"sqlkiln[{warehouse}]"
+        raise ApplyError(f"the driver for {warehouse} cannot be loaded ({problem}): pip install '{package}'") from None
+    return found
+
+
+def wrong_url(warehouse: str, example: str) -> ApplyError:
+    return ApplyError(f"the scripts are for {warehouse}, and the URL is not. It must look like {example}")

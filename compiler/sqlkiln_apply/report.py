@@ -1,0 +1,98 @@
+"""Results as plain lines for people, and as JSON for programs and for a retry."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import get_args
+
+from sqlkiln_apply.errors import ApplyError
+from sqlkiln_apply.manifest import Step
+from sqlkiln_apply.results import Result, Status
+from sqlkiln_apply.selection import downstream, with_run_hooks
+
+RESULTS_FORMAT = 1
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """A warehouse's message may quote data, which must not steer the terminal."""
+    return _CONTROL.sub(lambda control: ascii(control[0])[1:-1], text)
+
+
+def step_line(step: Step) -> str:
+    """A step's kind, and the relation that it writes or else its script's name."""
+    name = step.relation if step.relation and step.kind != "hook" else Path(step.file).name.removesuffix(".sql")
+    return printable(f"{step.kind:<12} {name}")
+
+
+def result_line(result: Result) -> str:
+    """One line, with the first line of the message."""
+    seconds = "" if result.status == "skip" else f" ({result.seconds:.2f}s)"
+    message = "" if result.status == "pass" else result.message.strip().partition("\n")[0]
+    return f"{result.status.upper():<5} {step_line(result.step)}{seconds}" + printable(message and f": {message}")
+
+
+def failure_text(result: Result, folder: Path) -> str:
+    """The script's path and line, and the whole message."""
+    place = f"{folder / result.step.file}{f':{result.line}' if result.line else ''}"
+    return printable("\n  ".join([f"{place}:", *result.message.strip().splitlines()]))
+
+
+def counts(results: Sequence[Result]) -> dict[str, int]:
+    counted = Counter(result.status for result in results)
+    return {status: counted[status] for status in get_args(Status)} | {"total": len(results)}
+
+
+def summary(results: Sequence[Result], seconds: float | None = None) -> str:
+    opening = "Done." if seconds is None else f"Done in {seconds:.2f}s."
+    return " ".join([opening, *(f"{name.upper()}={count}" for name, count in counts(results).items())])
+
+
+def exit_status(results: Sequence[Result]) -> int:
+    return 0 if all(result.succeeded for result in results) else 1
+
+
+def results_json(results: Sequence[Result], invocation_id: str, started_at: datetime) -> str:
+    entries = [
+        {
+            "id": result.step.id,
+            "kind": result.step.kind,
+            "file": result.step.file,
+            "relation": result.step.relation,
+            "checksum": result.step.checksum,
+            "status": result.status,
+            "message": result.message,
+            "seconds": round(result.seconds, 4),
+            "line": result.line,
+        }
+        for result in results
+    ]
+    run = {"format": RESULTS_FORMAT, "invocation_id": invocation_id, "started_at": started_at.isoformat()}
+    return json.dumps({**run, "counts": counts(results), "results": entries}, indent=2) + "\n"
+
+
+def write_results(path: Path, results: Sequence[Result], invocation_id: str, started_at: datetime) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(results_json(results, invocation_id, started_at), encoding="utf-8")
+    except OSError as problem:
+        raise ApplyError(f"cannot write the results: {problem}") from None
+
+
+def steps_to_retry(path: Path, steps: Sequence[Step]) -> list[Step]:
+    """Of the steps in a results file: those that did not succeed or have changed since, and what depends on them."""
+    try:
+        entries = json.loads(path.read_bytes())["results"]
+        earlier = {entry["id"]: entry["status"] in ("pass", "warn") and entry["checksum"] for entry in entries}
+    except OSError as problem:
+        raise ApplyError(f"cannot read the results to retry: {problem}") from None
+    except (ValueError, LookupError, TypeError, RecursionError):
+        raise ApplyError(f"{path} is not a results file, as --results writes") from None
+    if earlier and not any(step.id in earlier for step in steps):
+        raise ApplyError(f"{path} holds the results of another bundle")
+    unfinished = {step.id for step in steps if earlier.get(step.id, step.checksum) != step.checksum}
+    chosen = with_run_hooks(steps, downstream(steps, unfinished) & earlier.keys())
+    return [step for step in steps if step.id in chosen and step.id in earlier]

@@ -1,0 +1,218 @@
+"""One run against a warehouse: the executor's Python interface."""
+
+import math
+import os
+import uuid
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from sqlkiln_apply.bundle import open_bundle
+from sqlkiln_apply.dispatch import Dispatcher, Listener, Options
+from sqlkiln_apply.drivers import Connection, Rows, SessionValues, database_for
+from sqlkiln_apply.errors import ApplyError, QueryError
+from sqlkiln_apply.manifest import SETUP_FILE, Step
+from sqlkiln_apply.results import Result
+from sqlkiln_apply.secrets import masked, secret_values
+from sqlkiln_apply.selection import selected_steps
+from sqlkiln_apply.sessions import Sessions
+
+__all__ = ["Options", "Result", "Rows", "Run", "apply_bundle"]
+
+DEFAULTS = Options()
+
+
+class Run:
+    """Connects on entering. An atomic run commits on leaving, if nothing failed or was raised.
+
+    Use it from one thread; the callbacks are called on that thread, and may call `query`.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        warehouse: str,
+        options: Options = DEFAULTS,
+        *,
+        environ: Mapping[str, str] = os.environ,
+        on_start: Callable[[Step], object] | None = None,
+        on_result: Callable[[Result], object] | None = None,
+        read_only: bool = False,
+    ) -> None:
+        if options.threads < 1:
+            raise ApplyError("the number of threads must be at least 1")
+        if not 0 <= options.lock_timeout < math.inf:
+            raise ApplyError("the lock timeout must be a number of seconds, or 0 for no limit")
+        self.invocation_id = str(uuid.uuid4())
+        self.started_at = datetime.now(UTC)
+        self.results: list[Result] = []  # in the order in which the steps ended
+        self._atomic = options.atomic
+        self._read_only = read_only
+        self._environ = environ
+        self._on_start = on_start
+        self._on_result = on_result
+        self._database = database_for(warehouse)(url.strip(), read_only=read_only, lock_timeout=options.lock_timeout)
+        self._secrets = set(self._database.passwords)
+        self._moved_lines: set[str] = set()  # steps in which a secret of several lines shifts what follows
+        self._transaction: Connection | None = None  # of an atomic run, until it ends
+        self._rolled_back = False
+        values = SessionValues(self.invocation_id, self.started_at.isoformat(" ", "microseconds"))
+        self._sessions = Sessions(self._database, values, self._masked)
+        self._dispatcher = Dispatcher(self._sessions, options, Listener(self._started, self._ended, self._record))
+
+    def __enter__(self) -> Self:
+        try:
+            connection = self._sessions.take()
+            if self._atomic:
+                connection.begin()
+                self._transaction = connection
+        except BaseException:
+            self._sessions.close()
+            raise
+        self._sessions.give_back(connection)
+        return self
+
+    def __exit__(self, kind: object, raised: BaseException | None, traceback: TracebackType | None) -> None:
+        try:
+            if self._transaction and raised is None and not self._rolled_back:
+                self._commit(self._transaction)
+        finally:
+            if self._transaction:
+                self._note_rollback()
+            self._dispatcher.close()
+            self._sessions.close()
+
+    def apply(
+        self, setup: str, steps: Sequence[Step], script_of: Callable[[Step], str], *, within: Sequence[Step] = ()
+    ) -> list[Result]:
+        """Runs the steps, and gives their results. A later call skips what depends on a failure in this one.
+
+        Where the steps are a selection, `within` is the whole list: order and failures then carry through the steps
+        that are left out. On Ctrl-C the running statements are cancelled, and `results` is complete when it is raised.
+        """
+        self._check_allowed(steps)
+        setup, scripts = self._with_secrets(setup, steps, script_of)
+        first = len(self.results)
+        try:
+            if self._rolled_back:
+                for step in steps:
+                    self._ended(Result(step, "skip", "the run was rolled back"))
+            else:
+                self._sessions.setup = setup
+                self._sessions.give_back(self._take())
+                self._dispatcher.run(within or steps, scripts, {step.id for step in within} - scripts.keys())
+        except BaseException:
+            ended = {result.step.id for result in self.results[first:]}
+            self.results += [Result(step, "skip", "the run was stopped") for step in steps if step.id not in ended]
+            self._note_rollback()
+            raise
+        return self.results[first:]
+
+    def query(self, sql: str, max_rows: int | None = None) -> Rows:
+        """Raises QueryError if the warehouse refuses the SQL, or if it would write."""
+        if self._rolled_back:
+            raise QueryError("the atomic run was rolled back, so what it built can no longer be read")
+        filled = self._filled("the query", sql, self._values_in([sql]))
+        connection = self._take()
+        try:
+            return connection.query(filled, max_rows)
+        except QueryError as problem:
+            failure = QueryError(self._masked(problem.message), problem.line)
+        finally:
+            self._sessions.give_back(connection)
+        raise failure  # outside the handler, so that no unmasked message is chained to it
+
+    def _check_allowed(self, steps: Sequence[Step]) -> None:
+        if self._read_only and steps:
+            raise ApplyError("a read-only run cannot apply steps")
+        if self._atomic and (bare := [step.id for step in steps if not step.transaction]):
+            raise ApplyError(f"these steps run outside a transaction, so the run cannot be atomic: {', '.join(bare)}")
+
+    def _take(self) -> Connection:
+        if not self._atomic:
+            return self._sessions.take()
+        try:
+            return self._sessions.take(attempts=1)  # a second connection would be outside the transaction
+        except BaseException:
+            self._note_rollback()
+            raise
+
+    def _with_secrets(
+        self, setup: str, steps: Sequence[Step], script_of: Callable[[Step], str]
+    ) -> tuple[str, dict[str, str]]:
+        scripts = {step.id: script_of(step) for step in steps}
+        if values := self._values_in([setup, *scripts.values()]):
+            for step in steps:
+                written, scripts[step.id] = scripts[step.id], self._filled(step.file, scripts[step.id], values)
+                if written.count("\n") != scripts[step.id].count("\n"):
+                    self._moved_lines.add(step.id)
+        return self._filled(SETUP_FILE, setup, values), scripts
+
+    def _values_in(self, scripts: Iterable[str]) -> dict[str, str]:
+        values = secret_values(scripts, self._environ)
+        self._secrets.update(values.values())
+        return values
+
+    def _filled(self, name: str, script: str, values: Mapping[str, str]) -> str:
+        try:
+            return self._database.with_secrets(script, values)
+        except ApplyError as problem:
+            raise ApplyError(f"{name}: {problem}") from None
+
+    def _masked(self, message: str) -> str:
+        return masked(message, self._secrets) if message and self._secrets else message
+
+    def _started(self, step: Step) -> None:
+        if self._on_start:
+            self._on_start(step)
+
+    def _ended(self, result: Result) -> None:
+        self._record(result)
+        if self._on_result:
+            self._on_result(self.results[-1])
+
+    def _record(self, result: Result) -> None:
+        if result.status == "error":
+            self._note_rollback()
+        line = None if result.step.id in self._moved_lines else result.line
+        self.results.append(result._replace(message=self._masked(result.message), line=line))
+
+    def _commit(self, connection: Connection) -> None:
+        try:
+            connection.commit()
+        except QueryError as problem:
+            message = self._masked(problem.message)
+        else:
+            self._transaction = None
+            return
+        raise ApplyError(f"the atomic run could not commit: {message}")
+
+    def _note_rollback(self) -> None:
+        """What an atomic run had done is undone, so none of it counts as passed."""
+        if self._atomic and not self._rolled_back:
+            self._rolled_back = True
+            for position, result in enumerate(self.results):
+                if result.succeeded:
+                    self.results[position] = result._replace(status="skip", message="rolled back")
+
+
+def apply_bundle(
+    folder: Path | str,
+    url: str,
+    options: Options = DEFAULTS,
+    *,
+    select: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    environ: Mapping[str, str] = os.environ,
+    on_start: Callable[[Step], object] | None = None,
+    on_result: Callable[[Result], object] | None = None,
+) -> list[Result]:
+    """Verifies the selected scripts of a bundle, and applies them. A failed step is a result, not an exception."""
+    bundle = open_bundle(folder)
+    steps = selected_steps(bundle.manifest.steps, select, exclude)
+    setup, scripts = bundle.setup(), {step: bundle.script(step) for step in steps}
+    with Run(url, bundle.manifest.warehouse, options, environ=environ, on_start=on_start, on_result=on_result) as run:
+        run.apply(setup, steps, scripts.__getitem__, within=bundle.manifest.steps)
+    return run.results

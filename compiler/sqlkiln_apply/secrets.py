@@ -1,0 +1,38 @@
+"""The values that scripts take from the environment, and how they are kept out of messages."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from sqlkiln_apply.errors import ApplyError
+from sqlkiln_apply.manifest import SECRET_PLACEHOLDER
+
+MASK = "*****"
+_FRAGMENT = 8  # engines cut long values short, so this much of a secret is masked wherever it stands
+
+
+def secret_values(scripts: Iterable[str], environ: Mapping[str, str]) -> dict[str, str]:
+    """The value of every variable that the scripts name."""
+    names = sorted({name for script in scripts for name in SECRET_PLACEHOLDER.findall(script)})
+    if unset := [name for name in names if name not in environ]:
+        raise ApplyError(f"the scripts need these environment variables, which are not set: {', '.join(unset)}")
+    for name in names:
+        if re.search("[\0\ud800-\udfff]", environ[name]):
+            raise ApplyError(f"the value of {name} is not UTF-8 text")
+    return {name: environ[name] for name in names}
+
+
+def masked(message: str, secrets: Iterable[str]) -> str:
+    forms = {form for value in secrets for form in (value, value.replace("'", "''"), value.lower(), value.upper())}
+    fragments = {form[start : start + _FRAGMENT] for form in forms for start in range(len(form) - _FRAGMENT + 1)}
+    spans = [(at, at + _FRAGMENT) for at in range(len(message)) if message[at : at + _FRAGMENT] in fragments]
+    for form in forms:
+        if form.strip() and len(form) < _FRAGMENT:
+            # Only as a whole word: masking inside other words would garble the message and give the value away.
+            spans += [found.span() for found in re.finditer(rf"(?<!\w){re.escape(form)}(?!\w)", message)]
+    parts: list[str] = []
+    done = 0
+    for start, end in sorted(spans):
+        if start > done or not parts:
+            parts += [message[done:start], MASK]
+        done = max(done, end)
+    return "".join([*parts, message[done:]])

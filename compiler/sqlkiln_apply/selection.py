@@ -1,0 +1,121 @@
+"""Chooses steps from a manifest. It knows only what the manifest says: ids, kinds, files, relations and needs."""
+
+import fnmatch
+import math
+import re
+from collections.abc import Collection, Mapping, Sequence
+from difflib import get_close_matches
+
+from sqlkiln_apply.errors import ApplyError
+from sqlkiln_apply.manifest import CHECK_KINDS, PHASES, Step
+from sqlkiln_apply.schedule import RUN_HOOKS
+
+_TERM = re.compile(r"(?:(?P<up>\d*)\+)?(?P<pattern>.*?)(?:\+(?P<down>\d*))?", re.DOTALL)
+_RELATION_KINDS = frozenset({"seed", "view", "table", "materialized_view", "incremental", "snapshot"})
+_KINDS = {*_RELATION_KINDS, *CHECK_KINDS, *PHASES, "hook", "failures"}
+
+
+def selected_steps(steps: Sequence[Step], select: Sequence[str] = (), exclude: Sequence[str] = ()) -> list[Step]:
+    """With no selector, every step but the freshness checks. Raises ApplyError for a selector that names nothing."""
+    if select:
+        chosen = with_run_hooks(steps, _union(steps, select))
+    else:
+        chosen = {step.id for step in steps if step.kind != "freshness"}
+    if exclude:
+        chosen -= _union(steps, exclude)
+    return [step for step in steps if step.id in chosen]
+
+
+def with_run_hooks(steps: Sequence[Step], chosen: set[str]) -> set[str]:
+    """As in dbt, the project's hooks go with any work but freshness checks."""
+    if any(step.id in chosen and step.kind not in ("freshness", *RUN_HOOKS) for step in steps):
+        return chosen | {step.id for step in steps if step.kind in RUN_HOOKS}
+    return chosen
+
+
+def downstream(steps: Sequence[Step], roots: Collection[str], depth: float = math.inf) -> set[str]:
+    """The roots, and what depends on them through no more than `depth` relations."""
+    distance = dict.fromkeys(roots, 0)
+    for step in steps:
+        above = [distance[need] for need in step.needs if need in distance]
+        if above and step.id not in distance and step.kind != "freshness":
+            distance[step.id] = min(above) + (step.kind in _RELATION_KINDS)
+    return {step_id for step_id, steps_away in distance.items() if steps_away <= depth}
+
+
+def with_companions(steps: Sequence[Step], chosen: Collection[str]) -> set[str]:
+    """A relation brings its tests and the hooks that run apart from it. A test brings the step that stores its rows."""
+    kinds = {step.id: step.kind for step in steps}
+    found = set(chosen)
+    tested = {step_id for step_id in chosen if kinds[step_id] in _RELATION_KINDS or kinds[step_id] == "failures"}
+    for step in steps:
+        if step.kind == "hook":
+            if _owner(step, kinds) in tested:
+                found.add(step.id)
+                tested.add(step.id)
+        elif step.kind in ("test", "failures") and not tested.isdisjoint(step.needs):
+            found.add(step.id)
+            tested.update([step.id] if step.kind == "failures" else [])
+        if step.id in found:
+            wanted = "unit_test" if step.kind in _RELATION_KINDS else "failures" if step.kind == "test" else None
+            found.update(need for need in step.needs if kinds[need] == wanted)
+    return found
+
+
+def _owner(hook: Step, kinds: Mapping[str, str]) -> str:
+    """A hook's id is its relation's id and a suffix."""
+    owner = hook.id
+    while owner and kinds.get(owner, "hook") == "hook":
+        owner = re.sub(r"[\w-]*\Z", "", owner)[:-1]
+    return owner
+
+
+def _upstream(steps: Sequence[Step], roots: Collection[str], depth: float) -> set[str]:
+    distance = dict.fromkeys(roots, 0)
+    kinds = {step.id: step.kind for step in steps}
+    for step in reversed(steps):
+        if step.id in distance:
+            # Not through tests: one that joins a parent to another model does not make that model a parent.
+            for need in (need for need in step.needs if kinds[need] not in CHECK_KINDS):
+                steps_away = distance[step.id] + (kinds[need] in _RELATION_KINDS)
+                distance[need] = min(steps_away, distance.get(need, steps_away))
+    return {step_id for step_id, steps_away in distance.items() if steps_away <= depth}
+
+
+def _union(steps: Sequence[Step], selectors: Sequence[str]) -> set[str]:
+    found: set[str] = set()
+    for selector in [selectors] if isinstance(selectors, str) else selectors:
+        is_one_name = " " in selector and _matching(steps, selector)
+        for word in [selector] if is_one_name else selector.split() or [""]:
+            found |= set.intersection(*(_term(steps, term) for term in word.split(",")))
+    return found
+
+
+def _term(steps: Sequence[Step], term: str) -> set[str]:
+    parts = _TERM.fullmatch(term)
+    assert parts  # every part of the pattern is optional
+    roots = _matching(steps, parts["pattern"])
+    if not roots and parts["pattern"] not in (f"kind:{kind}" for kind in _KINDS):
+        known = {name for step in steps for name in _names(step)} | {f"kind:{kind}" for kind in _KINDS}
+        close = get_close_matches(parts["pattern"], sorted(known), n=1, cutoff=0.7)
+        advice = f"Did you mean {close[0]!r}?" if close else "Give a step's id or name, a folder, or kind:KIND."
+        raise ApplyError(f"the selector {term!r} matches no step. {advice}")
+    found = set(roots)
+    if parts["up"] is not None:
+        found |= _upstream(steps, roots, float(parts["up"] or math.inf))
+    if parts["down"] is not None:
+        found |= downstream(steps, roots, float(parts["down"] or math.inf))
+    return with_companions(steps, found)
+
+
+def _matching(steps: Sequence[Step], pattern: str) -> set[str]:
+    if pattern.startswith("kind:"):
+        return {step.id for step in steps if f"kind:{step.kind}" == pattern}
+    path = pattern.removeprefix("path:").replace("\\", "/").removeprefix("./").rstrip("/")
+    matches = re.compile(f"{re.escape(path)}\\Z|{fnmatch.translate(path)}").match
+    return {step.id for step in steps if step.file.startswith(f"{path}/") or any(map(matches, _names(step)))}
+
+
+def _names(step: Step) -> tuple[str, ...]:
+    names = (step.id, step.file, step.file.rpartition("/")[2].removesuffix(".sql"))
+    return (*names, step.relation.replace('"', "")) if step.relation else names
