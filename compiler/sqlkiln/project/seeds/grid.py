@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from itertools import islice
+from operator import itemgetter
 
 from msgspec import Struct
 
@@ -23,12 +24,12 @@ class Grid(Struct, frozen=True):
     columns: list[tuple[str, ...]]
     lines: list[int]  # where each row starts
     delimiter: str
-    warnings: list[Diagnostic]
+    diagnostics: list[Diagnostic]
 
 
 class _Record(Struct, frozen=True, gc=False):
     line: int
-    cells: list[str]
+    cells: tuple[str, ...]
 
     @property
     def is_blank(self) -> bool:
@@ -55,7 +56,8 @@ def read_grid(text: str, path: str, delimiter: str | None) -> Grid:
 
     header = records[start]
     body = _data_records(header, records[start + 1 :], path, delimiter)
-    columns = list(zip(*(record.cells for record in body), strict=True)) or [()] * len(header.cells)
+    rows = [record.cells for record in body]
+    columns = [tuple(map(itemgetter(index), rows)) for index in range(len(header.cells))]
     named = _named_columns(header, columns, path)
     lines = [record.line for record in body]
     return Grid(list(named), list(named.values()), lines, delimiter, _doubtful_rows(header, body, path))
@@ -87,7 +89,7 @@ def _split(text: str, path: str, delimiter: str) -> list[_Record]:
     line = 1
     try:
         for cells in reader:
-            records.append(_Record(line, cells))
+            records.append(_Record(line, tuple(cells)))
             line = reader.line_num + 1
     except csv.Error as problem:
         unclosed = "end of data" in str(problem)
@@ -114,7 +116,7 @@ def _data_records(header: _Record, records: list[_Record], path: str, delimiter:
         elif not record.is_blank:
             raise _ragged(header, record, records, path, delimiter)
         elif width == 1:  # the only way that a spreadsheet writes an empty cell of a single column
-            kept.append(_Record(record.line, [""]))
+            kept.append(_Record(record.line, ("",)))
     return kept
 
 
@@ -164,10 +166,10 @@ def _doubtful_rows(header: _Record, body: list[_Record], path: str) -> list[Diag
     if blank := next((row for row in body if not row.cells[0].strip() and row.is_blank), None):
         help = "delete the row, or write null in one of its cells if you mean it"
         found.append(warning("seed-empty-row", "this empty row loads as NULLs", Location(path, blank.line), help))
-    if len(header.cells) > 1 and body:
+    if len(header.cells) > 1:
         if again := next((row for row in body if row.cells == header.cells), None):
-            message = "this row repeats the header, and loads as data"
-            found.append(warning("seed-repeated-header", message, Location(path, again.line), "delete the row"))
+            message = "this row repeats the header"
+            found.append(Diagnostic("seed-repeated-header", message, Location(path, again.line), "delete the row"))
         if len(body) > 1 and _TOTAL.fullmatch(body[-1].cells[0]):
             message = "this row looks like a total, and loads as data"
             found.append(warning("seed-total-row", message, Location(path, body[-1].line), "delete the row"))

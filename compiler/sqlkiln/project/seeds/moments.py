@@ -48,6 +48,10 @@ def read_moments(values: Sequence[str]) -> Reading | Doubt | None:
     return _local_dates(values)
 
 
+def is_date(value: str) -> bool:
+    return _PLAIN_DATE.fullmatch(value) is not None and read_moments([value]) is not None
+
+
 def _iso_timestamps(moments: dict[str, datetime]) -> Reading | None:
     offsets = {moment.utcoffset() for moment in moments.values()}
     if offsets <= {None, timedelta(0)}:

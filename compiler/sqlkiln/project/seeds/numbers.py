@@ -17,9 +17,9 @@ _NOT_FINITE |= {"-inf": "-Infinity", "-Infinity": "-Infinity"}
 
 _GROUPED_BY_COMMAS = re.compile(r"-?(?:0|[1-9][0-9]*|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?:\.[0-9]+)?")
 _DECIMAL_COMMA = re.compile(r"-?(?:0|[1-9][0-9]*|[1-9][0-9]{0,2}(?:\.[0-9]{3})+)(?:,[0-9]+)?")
-_DIGITS = r"[0-9]+(?:[.,'’ \xa0\u202f][0-9]{3})*(?:[.,][0-9]+)?"
-_FORMATTED = re.compile(rf"[-−(]?(?:[$€£¥] ?)?-?{_DIGITS}(?:[ \xa0]?[$€£¥%])?[-)]?")
-_FORMAT_MARK = re.compile(r"[$€£¥%−(\xa0\u202f'’]|-$|[0-9] [0-9]{3}[.,]")
+_DIGITS = r"\d+(?:[.,'’ \xa0\u202f]\d{3})*(?:[.,．]\d+)?"
+_FORMATTED = re.compile(rf"[-−－(]?(?:[$€£¥] ?)?-?{_DIGITS}(?:[ \xa0]?[$€£¥%])?[-)]?")
+_FORMAT_MARK = re.compile(r"[$€£¥%−(\xa0\u202f'’０-９]|-$|[0-9] [0-9]{3}[.,]")
 
 
 def read_numbers(values: Sequence[str], *, delimiter: str, regional: bool) -> Reading | Doubt | None:
@@ -92,6 +92,10 @@ def _formatted(values: Sequence[str]) -> Doubt | None:
         return None
     help = "write plain numbers such as -1234.5, or declare the column as text in column_types"
     return Doubt("seed-formatted-number", marked, "is a number with formatting", help, loads_as_text=True)
+
+
+def is_number(value: str) -> bool:
+    return _NUMBER.fullmatch(value) is not None
 
 
 def check_scale(values: Sequence[str], scale: int, declared: str) -> Doubt | None:

@@ -1,19 +1,23 @@
 """A seed file's bytes, read into a table that holds what the file says."""
 
+import re
 from collections.abc import Mapping, Sequence
+from itertools import filterfalse, islice
 
 from sqlkiln.diagnostics import Diagnostic, Location, ProjectError, has_errors, warning
 from sqlkiln.project.files import decode
 from sqlkiln.project.seeds.declared import ignores_spaces, read_declared
 from sqlkiln.project.seeds.grid import read_grid
-from sqlkiln.project.seeds.moments import read_moments
-from sqlkiln.project.seeds.numbers import read_numbers
+from sqlkiln.project.seeds.moments import is_date, read_moments
+from sqlkiln.project.seeds.numbers import is_number, read_numbers
 from sqlkiln.project.seeds.table import SeedColumn, SeedTable
 from sqlkiln.project.seeds.values import Doubt, Reading
 
 _NULLS = ("", "null", "NULL")
 _TYPED_NULLS = (*_NULLS, "Null")  # in a column of text, Null is a surname
 _SHOWN_CHARACTERS = 60
+_MOST_STRAYS = 3
+_CODE = re.compile(r"(?=.*[0-9])[A-Za-z0-9._-]+")
 
 
 def read_seed(
@@ -32,7 +36,7 @@ def read_seed(
     grid = read_grid(decode(data), path, delimiter)
     regional = delimiter is None and grid.delimiter == ";"
     types = {name.strip(): declared for name, declared in column_types.items()}
-    diagnostics = grid.warnings + _types_in_another_case(types, grid.names, path)
+    diagnostics = grid.diagnostics + _types_in_another_case(types, grid.names, path)
     columns, loaded = [], []
     for name, cells in zip(grid.names, grid.columns, strict=True):
         declared = types.get(name)
@@ -65,7 +69,20 @@ def _infer(values: list[str], cells: Sequence[str], delimiter: str, regional: bo
         return Reading("text" if any(cell.strip() not in _NULLS for cell in cells) else "integer")
     if all(value.lower() in ("true", "false") for value in values):
         return Reading("boolean", {value: value.lower() for value in values})
-    return read_numbers(values, delimiter=delimiter, regional=regional) or read_moments(values) or Reading("text")
+    reading = read_numbers(values, delimiter=delimiter, regional=regional) or read_moments(values)
+    return reading or _stray_value(values) or Reading("text")
+
+
+def _stray_value(values: list[str]) -> Doubt | None:
+    """Finds the n/a or #DIV/0! that turns a column of numbers or dates into text."""
+    allowed = min(len(values) // 4, _MOST_STRAYS)
+    for kind, fits in (("number", is_number), ("date", is_date)):
+        strays = list(islice(filterfalse(fits, values), allowed + 1))
+        # Among whole numbers, 00501 and G0438 show a column of codes, which is text by intent.
+        if 0 < len(strays) <= allowed and (kind == "date" or not any(map(_CODE.fullmatch, strays))):
+            help = "correct or empty the cell, or declare the column as text in column_types"
+            return Doubt("seed-stray-value", strays[0], f"is not a {kind} like the others", help, loads_as_text=True)
+    return None
 
 
 def _load(cells: Sequence[str], reading: Reading, trims: bool) -> list[str | None]:
