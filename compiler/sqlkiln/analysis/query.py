@@ -1,0 +1,181 @@
+"""One light pass over a query, which resolves its names, types and lineage together."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+from sqlglot import exp
+
+from sqlkiln.analysis import expressions, sources
+from sqlkiln.analysis.parsing import CannotFollowError, parsed
+from sqlkiln.analysis.results import Analysis, Input
+from sqlkiln.analysis.scopes import ELSEWHERE, UNNAMED, Cte, Reading, Relation, Scope, blended, distinct
+from sqlkiln.analysis.select_lists import read_select_list
+from sqlkiln.columns import Column
+from sqlkiln.warehouses.sql_rules import NULL
+from sqlkiln.warehouses.warehouse import Warehouse
+
+_SET_OPERATIONS = (exp.Union, exp.Intersect, exp.Except)
+_ENDINGS = ("order", "limit", "offset")
+_SELECT_PARTS = frozenset(
+    {"with_", "expressions", "distinct", "from_", "joins", "where", "group", "having", "qualify", "windows"}
+    | {*_ENDINGS, "locks", "sample"}
+)
+
+
+def analyse(sql: str, inputs: Sequence[Input], warehouse: Warehouse) -> Analysis:
+    """Nothing is known of SQL that cannot be followed: the warehouse will be its judge."""
+    try:
+        with parsed(sql, warehouse.rules) as tree:
+            return analyse_tree(sql, tree, inputs, warehouse)
+    except Exception:  # whatever sqlglot raises, or an unforeseen tree causes, must not stop a compile
+        return Analysis()
+
+
+def analyse_tree(sql: str, tree: exp.Expr, inputs: Sequence[Input], warehouse: Warehouse) -> Analysis:
+    reading = Reading(sql, inputs, warehouse, _query)
+    result = sources.as_table(reading, reading.query(tree, Scope(None)), None, "")
+    names = reading.index(result)
+    known = not result.unknown and UNNAMED not in names and len(names) == len(result.columns)
+    return Analysis(
+        tuple(replace(column, type=None) if column.type == NULL else column for column in result.columns)
+        if known
+        else None,
+        tuple(sorted(reading.problems, key=lambda problem: problem.line)),
+        result.starred,
+        tuple(sorted(reading.used)) if reading.all_resolved else None,
+    )
+
+
+def _query(reading: Reading, node: exp.Expr, outer: Scope) -> Relation:
+    if ctes := node.args.get("with_"):
+        outer = _with(reading, ctes, outer)
+    kind = type(node)
+    if kind is exp.Select:
+        return _select(reading, node, outer)
+    if kind is exp.Pivot:
+        reading.all_resolved = False
+        return Relation([], (ELSEWHERE,))
+    if kind in _SET_OPERATIONS:
+        result = _set_operation(reading, node, outer)
+    elif kind is exp.Values:
+        result = _values(reading, node, outer)
+    elif kind is exp.Subquery and not node.args.get("pivots") and not node.args.get("joins"):
+        result = _query(reading, node.this, outer)
+    else:
+        raise CannotFollowError
+    if endings := [node.args[part] for part in _ENDINGS if node.args.get(part)]:
+        # These may also name what the branches read, which is out of sight by now.
+        unseen = Relation([], (*result.starred, ELSEWHERE))
+        expressions.read_unsure(reading, endings, Scope(outer, sources=[(UNNAMED, result), (UNNAMED, unseen)]))
+    return result
+
+
+def _with(reading: Reading, clause: exp.Expr, outer: Scope) -> Scope:
+    scope = Scope(outer)
+    names = [reading.name(cte.args["alias"].this) for cte in clause.expressions]
+    recursive = clause.args.get("recursive")
+    if recursive:  # they may then read each other in any order
+        scope.ctes = {key: Cte(Relation([], (ELSEWHERE,))) for _, key in names}
+    for cte, (name, key) in zip(clause.expressions, names, strict=True):
+        around = reading.problems
+        held = reading.problems = around if reading.rules.checks_unused_ctes else {}
+        body, alias = cte.this, cte.args["alias"]
+        if recursive and type(body) is exp.Union and not body.args.get("with_"):
+            first = sources.as_table(reading, reading.query(body.this, scope), alias, name)
+            scope.ctes[key] = Cte(Relation([], (ELSEWHERE,)) if body.args.get("by_name") else first)
+        result = reading.query(body, scope)
+        # A CTE that only passes a table on is called by that table's name, since a column is missing there.
+        passed_on = len(result.starred) == 1 and not alias.args.get("columns") and result.label
+        relation = sources.as_table(reading, result, alias, passed_on or name)
+        if recursive and (first := scope.ctes[key].relation).columns:
+            relation = _as_first_branch(relation, first, _reads(reading, body.expression, key))
+        scope.ctes[key] = Cte(relation, {} if held is around else held)
+        reading.problems = around
+    return scope
+
+
+def _reads(reading: Reading, node: exp.Expr, key: str) -> bool:
+    return any(
+        type(table.this) is exp.Identifier and reading.name(table.this)[1] == key for table in node.find_all(exp.Table)
+    )
+
+
+def _as_first_branch(relation: Relation, first: Relation, recurs: bool) -> Relation:
+    """A recursive CTE has the types of its first branch."""
+    if not recurs or relation.unknown:
+        return relation
+    pairs = zip(relation.columns, first.columns, strict=True)
+    columns = [replace(column, type=None if start.type == NULL else start.type) for column, start in pairs]
+    return Relation(columns, (), relation.starred, relation.label)
+
+
+def _select(reading: Reading, node: exp.Expr, outer: Scope) -> Relation:
+    args = node.args
+    if any(value and part not in _SELECT_PARTS for part, value in args.items()):
+        raise CannotFollowError
+    scope = Scope(outer)
+    row = Relation([], (ELSEWHERE,))
+    if source := args.get("from_"):
+        row = sources.read_from(reading, source.this, args.get("joins") or [], scope)
+    if windows := args.get("windows"):
+        scope.windows = {reading.name(window.this)[1]: window for window in windows}
+    result = read_select_list(reading, args.get("expressions") or [], row, scope)
+    if not args.get("expressions"):
+        raise CannotFollowError
+    for part in ("where", "having", "qualify"):
+        if clause := args.get(part):
+            expressions.read(reading, clause, scope)
+    distinct_on = args["distinct"].args.get("on") if args.get("distinct") else None
+    if keys := [clause for clause in (args.get("group"), args.get("order"), distinct_on) if clause]:
+        scope.aliases = reading.index(result) | scope.aliases
+        for clause in keys:
+            expressions.read(reading, clause, scope)
+    expressions.read_unsure(reading, [args[part] for part in _ENDINGS[1:] if args.get(part)], scope)
+    return result
+
+
+def _values(reading: Reading, node: exp.Expr, outer: Scope) -> Relation:
+    rows = [row.expressions if type(row) is exp.Tuple else [row] for row in node.expressions]
+    cells = [[expressions.column_of(reading, cell, outer) for cell in row] for row in rows]
+    prefix, start = reading.rules.values_column or (UNNAMED, 0)
+    return Relation(
+        [
+            blended(prefix and f"{prefix}{number}", reading.types.values([cell.type for cell in column]), column)
+            for number, column in enumerate(zip(*cells, strict=True), start)
+        ]
+    )
+
+
+def _set_operation(reading: Reading, node: exp.Expr, outer: Scope) -> Relation:
+    """Unions lean left, so a loop takes any number of them with no recursion."""
+    chain = [node]
+    while type(node := node.this) in _SET_OPERATIONS and not node.args.get("with_"):
+        chain.append(node)
+    branches = [_query(reading, node, outer)]
+    names = [column.name for column in branches[0].columns]
+    types = [column.type for column in branches[0].columns]
+    feeds = [[column] for column in branches[0].columns]
+    unknown = branches[0].unknown
+    for operation in reversed(chain):
+        branches.append(branch := _query(reading, operation.expression, outer))
+        columns = branch.columns
+        if operation.args.get("by_name"):
+            keys, by_key = dict.fromkeys(map(reading.key, names)), reading.index(branch)
+            if branch.unknown or UNNAMED in keys or UNNAMED in by_key or len(keys) < len(names):
+                unknown += (ELSEWHERE,)
+            added = [column for column in columns if reading.key(column.name) not in keys]
+            columns = [by_key.get(key) or Column(key, NULL) for key in keys] + added
+            names += [column.name for column in added]
+            types += [NULL] * len(added)
+            feeds += [[] for _ in added]
+        if unknown or branch.unknown or len(columns) != len(names):
+            columns = [Column(UNNAMED)] * len(names)
+            reading.all_resolved &= not any(branch.unknown)
+        for place, column in enumerate(columns):
+            types[place] = reading.types.union(types[place], column.type)
+            if type(operation) is not exp.Except:
+                feeds[place].append(column)
+    starred = distinct(branch.starred for branch in branches)
+    if unknown:
+        return Relation([], (*starred, ELSEWHERE, ELSEWHERE), starred)
+    return Relation([blended(*parts) for parts in zip(names, types, feeds, strict=True)], (), starred)

@@ -1,0 +1,130 @@
+"""Finds what a name in an expression refers to."""
+
+from sqlglot import exp
+
+from sqlkiln.analysis import problems
+from sqlkiln.analysis.scopes import UNNAMED, Reading, Relation, Scope
+from sqlkiln.columns import Column, Origin
+
+
+def resolve(reading: Reading, node: exp.Expr, scope: Scope) -> Column:
+    """The column that an exp.Column names. It is reported if it is certain that there is none."""
+    args = node.args
+    if args.get("db"):
+        found = _long_name(
+            reading, [args[part] for part in ("catalog", "db", "table", "this") if args.get(part)], scope
+        )
+    elif qualifier := args.get("table"):
+        found = _qualified(reading, qualifier, args["this"], scope)
+    else:
+        found = unqualified(reading, args["this"], scope)
+    reading.used.update(found.origins)
+    return found
+
+
+def source_named(scope: Scope | None, key: str) -> Relation | None:
+    while scope:
+        for alias, relation in scope.sources:
+            if alias == key:
+                return relation
+        scope = scope.outer
+    return None
+
+
+def assumed(reading: Reading, name: str, unknown: tuple[str, ...]) -> Column:
+    """A column that one of these inputs must have, though their columns are not known."""
+    if len(unknown) == 1 and unknown[0]:
+        return Column(name, None, (Origin(unknown[0], name),), True)
+    if any(unknown):
+        reading.all_resolved = False
+    return Column(name)
+
+
+def whole_row(reading: Reading, name: str, relation: Relation) -> Column:
+    if any(relation.unknown):
+        reading.all_resolved = False
+    return Column(name, None, tuple(dict.fromkeys(origin for column in relation.columns for origin in column.origins)))
+
+
+def unqualified(reading: Reading, identifier: exp.Expr, scope: Scope) -> Column:
+    name, key = reading.name(identifier)
+    if key in reading.variables:
+        return Column(name)
+    unknown: tuple[str, ...] = ()
+    level: Scope | None = scope
+    while level:
+        found = level.merged.get(key)
+        if found is None:
+            here: tuple[str, ...] = ()
+            for _, relation in level.sources:
+                if found := (relation.by_key or reading.index(relation)).get(key):
+                    break
+                here += relation.unknown
+            else:
+                unknown += here
+                if alias := level.aliases.get(key):
+                    found = Column(name, alias.type, alias.origins, alias.unchanged)
+        if found and unknown:  # a column of that name in an unknown relation would come first
+            if level is not scope and any(unknown):
+                reading.all_resolved = False
+            return Column(name, None, found.origins)
+        if found:
+            return found
+        level = level.outer
+    if row := source_named(scope, key):
+        # A column may share its table's name, and would come first.
+        return assumed(reading, name, unknown) if unknown else whole_row(reading, name, row)
+    if key in reading.rules.value_keywords and not (unknown and identifier.args.get("quoted")):
+        return Column(name)
+    if key in reading.rules.system_columns:
+        return Column(name)
+    if not unknown:
+        problems.no_such_column(reading, identifier, scope)
+    return assumed(reading, name, unknown)
+
+
+def _qualified(reading: Reading, qualifier: exp.Expr, identifier: exp.Expr, scope: Scope) -> Column:
+    rules = reading.rules
+    (name, key), table = reading.name(identifier), reading.name(qualifier)[1]
+    candidates = []
+    level: Scope | None = scope
+    while level:
+        for alias, relation in level.sources:
+            if alias == table:
+                if found := (relation.by_key or reading.index(relation)).get(key):
+                    return Column(name) if any(other.unknown for other in candidates) else found
+                candidates.append(relation)
+        level = level.outer
+    if unknown := tuple(node for relation in candidates for node in relation.unknown):
+        return assumed(reading, name, unknown)
+    if key in rules.system_columns or (candidates and key in rules.row_functions):
+        return Column(name)
+    if table == rules.alias_qualifier:
+        alias_of = scope.aliases.get(key) or Column(name)
+        return Column(name, None, alias_of.origins)
+    if rules.bare_struct_fields and (table in reading.variables or problems.may_be_a_column(reading, table, scope)):
+        return Column(name, None, unqualified(reading, qualifier, scope).origins)
+    if candidates:
+        problems.not_in_relation(reading, identifier, candidates[0])
+    else:
+        problems.no_such_relation(reading, qualifier, scope)
+    return Column(name)
+
+
+def _long_name(reading: Reading, parts: list[exp.Expr], scope: Scope) -> Column:
+    """Some of database, schema and table, then a column, then any fields."""
+    name = reading.name(parts[-1])[0]
+    reading.unsure += 1
+    places = [place for place, part in enumerate(parts[:-1]) if source_named(scope, reading.name(part)[1])]
+    if places:
+        found = _qualified(reading, parts[places[0]], parts[places[0] + 1], scope)
+    else:
+        found = unqualified(reading, parts[0], scope)
+    reading.unsure -= 1
+    if places != [len(parts) - 2]:
+        return Column(name if len(places) < 2 else UNNAMED, None, found.origins)
+    namesakes = sum(alias == reading.name(parts[-2])[1] for level in scope.outward() for alias, _ in level.sources)
+    if namesakes > 1:
+        reading.all_resolved = False
+        return Column(name)
+    return found

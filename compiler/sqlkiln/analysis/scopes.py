@@ -1,0 +1,142 @@
+"""The relations that a clause can see, and what one reading of a query gathers."""
+
+import re
+import string
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from sqlglot import exp
+
+from sqlkiln.analysis.parsing import CannotFollowError
+from sqlkiln.analysis.results import Input, Problem
+from sqlkiln.columns import Column, Origin
+from sqlkiln.warehouses.warehouse import Warehouse
+
+UNNAMED = ""  # the name of a column that the warehouse names by a rule that is not known here
+ELSEWHERE = ""  # stands for an input's id where columns come from something else
+
+_ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+_NAME_PART = re.compile(r'"((?:[^"]|"")*)"|`([^`]*)`|([^."`\s]+)')
+
+
+@dataclass(slots=True)
+class Relation:
+    columns: list[Column]
+    unknown: tuple[str, ...] = ()  # the inputs, or ELSEWHERE, that give it further columns, in unknown places
+    starred: tuple[str, ...] = ()  # the inputs whose column lists decide its own
+    label: str = ""  # what messages call it
+    by_key: dict[str, Column] | None = None  # filled by Reading.index
+
+
+@dataclass(slots=True)
+class Cte:
+    relation: Relation
+    problems: dict[Problem, None] = field(default_factory=dict)  # held back until something reads it
+
+
+@dataclass(slots=True)
+class Scope:
+    outer: "Scope | None"
+    ctes: dict[str, Cte] = field(default_factory=dict)
+    sources: list[tuple[str, Relation]] = field(default_factory=list)  # each with the key that qualifies it
+    merged: dict[str, Column] = field(default_factory=dict)  # by USING
+    aliases: dict[str, Column] = field(default_factory=dict)  # of the select list, once a clause may use them
+    windows: dict[str, exp.Expr] = field(default_factory=dict)
+    lenient: bool = False  # it may hold names beyond these
+
+    def outward(self) -> "list[Scope]":
+        scopes = [self]
+        while outer := scopes[-1].outer:
+            scopes.append(outer)
+        return scopes
+
+
+def distinct(groups: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(item for group in groups for item in group))
+
+
+def blended(name: str, type_: str | None, columns: Sequence[Column]) -> Column:
+    """A column whose values come from any of these."""
+    origins = tuple(dict.fromkeys(origin for column in columns for origin in column.origins))
+    return Column(name, type_, origins, len(origins) == 1 and all(column.unchanged for column in columns))
+
+
+class Reading:
+    """The state of one pass over one query."""
+
+    def __init__(
+        self,
+        sql: str,
+        inputs: Sequence[Input],
+        warehouse: Warehouse,
+        read_query: "Callable[[Reading, exp.Expr, Scope], Relation]",
+    ) -> None:
+        self.sql = sql
+        self.warehouse = warehouse
+        self.rules = warehouse.rules
+        self.types = warehouse.rules.types
+        self._read_query = read_query
+        self._names: dict[str, tuple[str, str]] = {}
+        self._inputs = {self.path(spelling): item for item in inputs for spelling in item.spellings}
+        self._relations: dict[str, Relation] = {}
+
+        self.problems: dict[Problem, None] = {}
+        self.used: set[Origin] = set()
+        self.all_resolved = True
+        self.origins: list[Origin] = []  # of the expression being read
+        self.spreads = False  # whether that expression may give several columns
+        self.unsure = 0  # how many of the forms around it may give a name some other meaning
+        self.variables: tuple[str, ...] = ()  # of the list comprehensions around it
+
+    def query(self, node: exp.Expr, outer: Scope) -> Relation:
+        around = self.origins, self.spreads
+        self.origins = []
+        relation = self._read_query(self, node, outer)
+        self.origins, self.spreads = around
+        return relation
+
+    def key(self, stored: str) -> str:
+        """Equal for names that the warehouse takes to be the same. Only ASCII letters have a case."""
+        if not self.warehouse.names_ignore_case:
+            return stored
+        return stored.lower() if stored.isascii() else stored.translate(_ASCII_LOWER)
+
+    def _stored(self, text: str, quoted: bool) -> tuple[str, str]:
+        stored = self.warehouse.stored(text, quoted)
+        if limit := self.warehouse.max_name_bytes:
+            stored = stored.encode()[:limit].decode(errors="ignore")
+        return stored, self.key(stored)
+
+    def name(self, identifier: exp.Expr) -> tuple[str, str]:
+        """As the catalog would store it, and its key."""
+        if type(identifier) is not exp.Identifier:
+            raise CannotFollowError
+        args = identifier.args
+        text = args["this"]
+        if args.get("quoted"):
+            return self._stored(text, True)
+        found = self._names.get(text)
+        if found is None:
+            found = self._names[text] = self._stored(text, False)
+        return found
+
+    def path(self, spelling: str) -> tuple[str, ...]:
+        parts = _NAME_PART.findall(spelling)
+        return tuple(
+            self._stored(bare or ticked or quoted.replace('""', '"'), not bare)[1] for quoted, ticked, bare in parts
+        )
+
+    def index(self, relation: Relation) -> dict[str, Column]:
+        if relation.by_key is None:
+            relation.by_key = {self.key(column.name): column for column in reversed(relation.columns)}
+        return relation.by_key
+
+    def input_at(self, path: tuple[str, ...]) -> Relation:
+        item = self._inputs.get(path)
+        if item is None:
+            return Relation([], (ELSEWHERE,))
+        node = item.node
+        if node not in self._relations:
+            columns = [Column(old.name, old.type, (Origin(node, old.name),), True) for old in item.columns or ()]
+            self._relations[node] = Relation(columns, (node,) if item.columns is None else (), (node,), item.label)
+        return self._relations[node]

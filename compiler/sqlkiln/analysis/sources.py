@@ -1,0 +1,248 @@
+"""Reads a FROM clause into a scope, and works out what `*` stands for."""
+
+from msgspec.structs import replace
+from sqlglot import exp
+
+from sqlkiln.analysis import expressions, forms, naming, problems, references
+from sqlkiln.analysis.parsing import CannotFollowError
+from sqlkiln.analysis.scopes import ELSEWHERE, UNNAMED, Reading, Relation, Scope, blended, distinct
+from sqlkiln.columns import Column
+
+_JOIN_PARTS = frozenset({"this", "on", "side", "kind", "using", "method", "pivots"})
+
+
+def read_from(reading: Reading, first: exp.Expr, joins: list[exp.Expr], scope: Scope) -> Relation:
+    return _joined(reading, _source(reading, first, scope), joins, scope)
+
+
+def as_table(reading: Reading, relation: Relation, alias: exp.Expr | None, label: str) -> Relation:
+    """A query's result as other queries see it: with settled types, and with the names of any alias list."""
+    settled, columns = reading.types.settled, relation.columns
+    unknown = relation.unknown
+    if any(settled(column.type) is not column.type for column in columns):
+        columns = [replace(column, type=settled(column.type)) for column in columns]
+    listed = alias.args.get("columns") if alias else None
+    if listed:
+        names = [reading.name(name.this if type(name) is exp.ColumnDef else name)[0] for name in listed]
+        if unknown:
+            columns, unknown = [Column(name) for name in names], (*unknown, ELSEWHERE)
+        else:
+            if reading.rules.numbers_duplicates and len(reading.index(relation)) < len(columns) > len(names):
+                unknown = (ELSEWHERE,)
+            columns = [replace(old, name=name) for name, old in zip(names, columns, strict=False)] + columns[
+                len(names) :
+            ]
+    table = Relation(
+        columns, unknown, relation.starred, label, relation.by_key if columns is relation.columns else None
+    )
+    if len(reading.index(table)) < len(columns):
+        if not reading.rules.numbers_duplicates:
+            return table
+        table.columns, table.by_key = naming.numbered(reading, columns), None
+    if unknown and reading.rules.numbers_duplicates:  # an unknown column may have taken any of these names
+        table.columns, table.by_key = [replace(column, type=None) for column in table.columns], None
+    return table
+
+
+def _source(reading: Reading, node: exp.Expr, scope: Scope) -> Relation:
+    alias = node.args.get("alias")
+    name, key = reading.name(alias.this) if alias and alias.this else (UNNAMED, UNNAMED)
+    inner = node.this if type(node) in (exp.Table, exp.Lateral, exp.Subquery) else node
+    if type(node) is exp.Table and type(inner) is exp.Identifier:
+        relation = _table(reading, node, scope)
+        key = key or reading.name(inner)[1]
+        if alias and alias.args.get("columns"):
+            relation = as_table(reading, relation, alias, name)
+    elif type(node) is exp.Subquery and _is_join(inner):
+        if not alias and not node.args.get("pivots"):
+            return _joined(reading, _source(reading, inner, scope), node.args.get("joins") or [], scope)
+        relation = as_table(reading, _source(reading, inner, Scope(scope)), alias, name)
+        scope.lenient = True
+    elif isinstance(inner, exp.Query | exp.Values | exp.Pivot):
+        lateral = type(node) is exp.Lateral or reading.rules.lateral_subqueries
+        around = scope if lateral else Scope(scope.outer, scope.ctes)
+        if type(node) is exp.Lateral and not alias and (alias := inner.args.get("alias")):
+            name, key = reading.name(alias.this)
+        relation = as_table(reading, reading.query(inner, around), alias, name)
+    else:
+        if not alias and inner and (alias := inner.args.get("alias")):
+            name, key = reading.name(alias.this)
+        relation, function = _function(reading, node, inner, alias, scope)
+        key = key or function
+    if pivots := node.args.get("pivots"):
+        relation, key = _pivoted(reading, scope), pivots[-1].alias and reading.name(pivots[-1].args["alias"].this)[1]
+    scope.sources.append((key, relation))
+    return _joined(reading, relation, node.args.get("joins") or [], scope)
+
+
+def _is_join(node: exp.Expr) -> bool:
+    """Whether parentheses hold sources, not a query."""
+    while type(node) is exp.Subquery and not node.args.get("joins") and not node.args.get("alias"):
+        node = node.this
+    return type(node) in (exp.Table, exp.Subquery) or (type(node) is exp.Values and bool(node.args.get("joins")))
+
+
+def _pivoted(reading: Reading, scope: Scope) -> Relation:
+    reading.all_resolved, scope.lenient = False, True
+    return Relation([], (ELSEWHERE,))
+
+
+def _table(reading: Reading, node: exp.Expr, scope: Scope) -> Relation:
+    path = tuple(reading.name(part)[1] for name in ("catalog", "db", "this") if (part := node.args.get(name)))
+    level: Scope | None = scope
+    while level and len(path) == 1:
+        if cte := level.ctes.get(path[0]):
+            reading.problems.update(cte.problems)
+            return cte.relation
+        level = level.outer
+    if node.args.get("when") or node.args.get("version"):  # an older version may have other columns
+        return Relation([], (ELSEWHERE,))
+    return reading.input_at(path)
+
+
+def _function(
+    reading: Reading, node: exp.Expr, call: exp.Expr | None, alias: exp.Expr | None, scope: Scope
+) -> tuple[Relation, str]:
+    """A function's rows, and its name."""
+    if type(call) is exp.Unnest:
+        function, arguments = "unnest", call.expressions
+    elif type(call) is exp.Anonymous and not node.args.get("db"):
+        function, arguments = forms.call_of(call)
+    else:
+        function, arguments = (
+            UNNAMED,
+            [part for part in node.iter_expressions() if part.arg_key in ("this", "rows_from")],
+        )
+    reading.origins = []
+    types = expressions.read_unsure(reading, arguments, scope)
+    origins = tuple(dict.fromkeys(reading.origins))
+    result = reading.types.series.get(function)
+    type_ = result(types) if callable(result) else result
+    name = reading.name(alias.this)[0] if alias and alias.this else function
+    listed = (alias.args.get("columns") or []) if alias else []
+    names = [reading.name(item.this if type(item) is exp.ColumnDef else item)[0] for item in listed]
+    ordinal = node.args.get("ordinality") or (call and call.args.get("offset"))
+    if isinstance(ordinal, exp.Identifier):  # sqlglot moves the last name of the list here
+        names.append(reading.name(ordinal)[0])
+    # An array of unknown type may hold rows, which give a column for each field.
+    single = result and (type_ or function != "unnest" or (reading.rules.unnest_spreads_structs and len(types) == 1))
+    if not single or (ordinal and len(names) != 2):
+        return Relation([Column(name, None, origins) for name in names], (ELSEWHERE,), label=name), function
+    columns = [Column(names[0] if names else name, type_, origins)]
+    if ordinal:
+        columns.append(Column(names[1], reading.types.names.get("bigint")))
+    scope.lenient |= not names and reading.rules.lateral_aliases  # the function's own name may stay usable
+    return Relation(columns, label=name), function
+
+
+def _joined(reading: Reading, left: Relation, joins: list[exp.Expr], scope: Scope) -> Relation:
+    if not joins:
+        return left
+    before: list[Relation] = []  # a comma binds more loosely than JOIN
+    parts = [left]
+    for join in joins:
+        args = join.args
+        present = {part for part, value in args.items() if value}
+        if not present <= _JOIN_PARTS:
+            raise CannotFollowError
+        count = len(scope.sources)
+        right = _source(reading, args["this"], scope)
+        if present == {"this"}:
+            before += parts
+            parts = [right]
+        elif "using" in present or join.text("method").upper() == "NATURAL":
+            parts = [_merged(reading, _side_by_side(parts), right, join, scope)]
+        elif not _only_filters(join):
+            parts.append(right)
+        if condition := args.get("on"):
+            expressions.read(reading, condition, scope)
+        if _only_filters(join):
+            del scope.sources[count:]
+            scope.lenient = True
+        if args.get("pivots"):
+            parts = [_pivoted(reading, scope)]
+            scope.sources[:] = [(UNNAMED, parts[0])]
+    return _side_by_side(before + parts)
+
+
+def _only_filters(join: exp.Expr) -> bool:
+    if join.text("kind").upper() not in ("SEMI", "ANTI"):
+        return False
+    if join.text("side").upper() == "RIGHT":
+        raise CannotFollowError
+    return True
+
+
+def _side_by_side(parts: list[Relation]) -> Relation:
+    if len(parts) == 1:
+        return parts[0]
+    return Relation(
+        [column for part in parts for column in part.columns],
+        tuple(node for part in parts for node in part.unknown),
+        distinct(part.starred for part in parts),
+        " joined to ".join(dict.fromkeys(part.label for part in parts if part.label)),
+    )
+
+
+def _merged(reading: Reading, left: Relation, right: Relation, join: exp.Expr, scope: Scope) -> Relation:
+    """A join by USING or NATURAL, which shows each shared column once."""
+    sides = (reading.index(left), reading.index(right))
+    whole = _side_by_side([left, right])
+    if using := join.args.get("using"):
+        identifiers = [item.this if type(item) is exp.Column else item for item in using]
+        names = [reading.name(identifier) for identifier in identifiers]
+        for identifier, (_, key) in zip(identifiers, names, strict=True):
+            for relation in (left, right):
+                if (
+                    key not in reading.index(relation)
+                    and not relation.unknown
+                    and not _is_implicit(reading, key, scope)
+                ):
+                    problems.not_in_relation(reading, identifier, relation)
+    elif whole.unknown or UNNAMED in sides[0] or UNNAMED in sides[1]:
+        reading.all_resolved = False
+        scope.merged |= {
+            key: Column(column.name, None, column.origins) for key, column in (sides[1] | sides[0]).items()
+        }
+        return Relation([], (*whole.unknown, ELSEWHERE), whole.starred)
+    else:
+        names = [(column.name, key) for column in left.columns if (key := reading.key(column.name)) in sides[1]]
+    merged = {}
+    for name, key in names:
+        one = sides[0].get(key) or references.assumed(reading, name, left.unknown)
+        two = sides[1].get(key) or references.assumed(reading, name, right.unknown)
+        reading.used.update(one.origins, two.origins)
+        merged[key] = _shared(reading, one, two, join.text("side").upper())
+    if _only_filters(join):
+        return left
+    scope.merged |= merged
+    rest = [column for column in right.columns if reading.key(column.name) not in merged]
+    if reading.rules.using_columns_first:
+        first = [*merged.values(), *(column for column in left.columns if reading.key(column.name) not in merged)]
+    elif sum(reading.key(column.name) in merged for column in left.columns) > len(merged):
+        return Relation([], (ELSEWHERE,), whole.starred)
+    else:
+        first = [merged.get(reading.key(column.name), column) for column in left.columns]
+    return Relation(first + rest, whole.unknown, whole.starred, whole.label)
+
+
+def _is_implicit(reading: Reading, key: str, scope: Scope) -> bool:
+    """Whether USING may find a column here that a `*` over the join's side would not show."""
+    earlier = [relation for _, relation in scope.sources[:-1]]
+    if key in reading.rules.system_columns or scope.lenient:
+        return True
+    return (
+        not reading.rules.using_columns_first
+        and key in reading.index(scope.sources[-1][1])
+        and any(relation.unknown or key in reading.index(relation) for relation in earlier)
+    )
+
+
+def _shared(reading: Reading, left: Column, right: Column, side: str) -> Column:
+    kept = [left, right] if side == "FULL" else [right] if side == "RIGHT" else [left]
+    name = left.name if left.name == right.name or side not in ("FULL", "RIGHT") else UNNAMED
+    if reading.rules.using_columns_first:
+        type_ = reading.types.common([left.type, right.type])
+    else:
+        type_ = reading.types.common([column.type for column in kept])
+    return blended(name, type_, kept)
