@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import duckdb
@@ -19,7 +20,6 @@ from sqlkiln_apply.errors import ApplyError, QueryError
 _PREFIX = "duckdb:///"
 _NOT_FILES = (":memory:", "md:", "motherduck:")
 _EXCERPT = re.compile(r"\s*\nLINE (\d+): (.*)\n *\^+\s*\Z")
-_READS = frozenset({"SELECT", "MULTI"})  # a dynamic PIVOT is MULTI
 _ESCAPES_READ_ONLY = frozenset({"TRANSACTION", "COPY", "COPY_DATABASE", "EXPORT", "ATTACH", "DETACH"})
 
 # DuckDB's file lock keeps other processes out, but connections of one process share an instance, and so share this.
@@ -85,6 +85,12 @@ class Database:
             time.sleep(0.05)
 
 
+class _Statement(NamedTuple):
+    text: str
+    lines_before: int | None = None  # in its script
+    kind: str = ""
+
+
 class Connection:
     def __init__(self, session: duckdb.DuckDBPyConnection, read_only: bool) -> None:
         self._session = session
@@ -92,65 +98,57 @@ class Connection:
         self._in_transaction = False
 
     def prepare(self, setup: str, values: SessionValues) -> None:
-        with _translated(setup):
-            if self._read_only:
-                self._prepare_read_only(setup)
-            else:
-                self._session.execute(setup)
-            for name, value in values._asdict().items():
-                self._session.execute(f"set variable sqlkiln_{name} = '{value}'")
-
-    def _prepare_read_only(self, setup: str) -> None:
-        for statement in self._session.extract_statements(setup):
+        for statement in self._split(setup):
             try:
-                self._session.execute(statement.query)
-            except duckdb.Error as problem:
-                if "attached in read-only mode" not in str(problem):
+                self._execute(statement)
+            except QueryError as problem:
+                if not (self._read_only and "attached in read-only mode" in problem.message):
                     raise
+        for name, value in values._asdict().items():
+            self._execute(_Statement(f"set variable sqlkiln_{name} = '{value}'"))
 
     def begin(self) -> None:
-        with _translated(""):
-            self._session.begin()
+        self._execute(_Statement("begin"))
         self._in_transaction = True
 
     def commit(self) -> None:
-        with _translated(""):
-            # The commit of an aborted transaction rolls back in silence; a query in it raises.
-            self._session.execute("select 1; commit")
+        # The commit of an aborted transaction rolls back in silence; a query in it raises.
+        self._execute(_Statement("select 1; commit"))
         self._in_transaction = False
 
     def run(self, script: str, *, transaction: bool, want_row: bool) -> Reply:
-        session = self._session
-        with _translated(script):
-            count = len(session.extract_statements(script))
-            wrapped = transaction and not self._in_transaction and count > 1  # one statement is atomic by itself
-            if wrapped:
-                session.begin()
-            session.execute(script)
-            row = session.fetchone() if count else None
-            while row and session.fetchmany(2048):  # a query streams, and may fail as late as its last row
-                pass
-            if wrapped:
-                session.commit()
-        return Reply(row if want_row else None)
+        statements = self._split(script)
+        wrapped = transaction and not self._in_transaction and len(statements) > 1  # one is atomic by itself
+        if wrapped:
+            self._execute(_Statement("begin"))
+        rows = [self._execute(statement) for statement in statements]
+        if wrapped:
+            self._execute(_Statement("commit"))
+        return Reply(rows[-1] if want_row and rows else None)
 
     def query(self, sql: str, max_rows: int | None) -> Rows:
-        session = self._session
-        with _translated(sql):
-            kinds = {statement.type.name for statement in session.extract_statements(sql)}
-            if refused := kinds - _READS if self._in_transaction else kinds & _ESCAPES_READ_ONLY:
-                raise QueryError(f"a read-only query cannot hold a statement of the kind {min(refused)}")
-            if not kinds:
-                return Rows((), [])
+        statements = self._split(sql)
+        for statement in statements:
+            if statement.kind != "SELECT" if self._in_transaction else statement.kind in _ESCAPES_READ_ONLY:
+                raise QueryError(f"a read-only query cannot hold a statement of the kind {statement.kind}")
+        if not statements:
+            return Rows((), [])
+        if self._in_transaction:
+            # There are no savepoints, but this much keeps a missing table from ending the transaction.
+            opening = "set current_transaction_invalidation_policy = 'SYNTACTIC_ERRORS_DO_NOT_INVALIDATE'"
+        else:
+            opening = "begin transaction read only"
+        self._execute(_Statement(opening))
+        try:
+            for statement in statements[:-1]:
+                self._execute(statement)
+            with _translated(statements[-1]):
+                result = self._session.execute(statements[-1].text)
+                names = tuple(column[0] for column in result.description)
+                return Rows(names, result.fetchall() if max_rows is None else result.fetchmany(max_rows))
+        finally:
             if not self._in_transaction:
-                session.execute("begin transaction read only")
-            try:
-                session.execute(sql)
-                names = tuple(column[0] for column in session.description)
-                return Rows(names, session.fetchall() if max_rows is None else session.fetchmany(max_rows))
-            finally:
-                if not self._in_transaction:
-                    session.rollback()
+                self._execute(_Statement("rollback"))
 
     def cancel(self) -> None:
         with contextlib.suppress(duckdb.Error):
@@ -159,15 +157,38 @@ class Connection:
     def close(self) -> None:
         self._session.close()
 
+    def _split(self, script: str) -> list[_Statement]:
+        """Statements are sent one by one, because DuckDB misplaces an error in any but the first of several."""
+        with _translated(_Statement(script, 0)):
+            parsed = self._session.extract_statements(script)
+        statements, done, lines = [], 0, 0
+        for statement in parsed:
+            text = statement.query
+            start = script.find(text, done)
+            if start >= 0:
+                lines += script.count("\n", done, start)
+                done = start + len(text)
+            statements.append(_Statement(text, lines if start >= 0 else None, statement.type.name))
+            lines += text.count("\n") if start >= 0 else 0
+        return statements
+
+    def _execute(self, statement: _Statement) -> tuple[Any, ...] | None:
+        """Runs a statement to its end, and gives its first row."""
+        with _translated(statement):
+            row = self._session.execute(statement.text).fetchone()
+            while row and self._session.fetchmany(2048):  # a query streams, and may fail as late as its last row
+                pass
+        return row
+
 
 @contextlib.contextmanager
-def _translated(sql: str) -> Iterator[None]:
+def _translated(statement: _Statement) -> Iterator[None]:
     try:
         yield
     except duckdb.Error as problem:
         message, line = str(problem), None
         if excerpt := _EXCERPT.search(message):
-            message, line = message[: excerpt.start()], _line_of(sql, int(excerpt[1]), excerpt[2])
+            message, line = message[: excerpt.start()], _line_of(statement, int(excerpt[1]), excerpt[2])
         conflict = isinstance(problem, duckdb.TransactionException) and "conflict" in message.lower()
         message = message.removeprefix("Invalid Input Error: ")  # what error() raises
         raise QueryError(message, line, "conflict" if conflict else None) from None
@@ -177,8 +198,10 @@ def _translated(sql: str) -> Iterator[None]:
         raise
 
 
-def _line_of(sql: str, number: int, excerpt: str) -> int | None:
+def _line_of(statement: _Statement, number: int, excerpt: str) -> int | None:
     """None where the engine counted the lines of some other text, such as the argument of query()."""
-    lines = sql.split("\n", number)
-    quoted = "".join(excerpt.strip(".").split())
-    return number if 0 < number <= len(lines) and quoted in "".join(lines[number - 1].split()) else None
+    lines = statement.text.split("\n", number)
+    if statement.lines_before is None or not 0 < number <= len(lines):
+        return None
+    is_ours = "".join(excerpt.strip(".").split()) in "".join(lines[number - 1].split())
+    return statement.lines_before + number if is_ours else None
