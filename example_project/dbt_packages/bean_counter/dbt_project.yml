@@ -1,0 +1,2 @@
+name: bean_counter
+version: "1.0.0"

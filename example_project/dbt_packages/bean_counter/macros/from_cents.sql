@@ -1,0 +1,3 @@
+{% macro from_cents(cents) -%}
+    cast({{ cents }} / 100.0 as numeric(12, 2))
+{%- endmacro %}
