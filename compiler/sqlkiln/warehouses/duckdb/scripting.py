@@ -1,16 +1,131 @@
 """What the script templates need from Python."""
 
-from collections.abc import Callable, Mapping
+import hashlib
+import json
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-OPTION_KEYS: frozenset[str] = frozenset()
-RUN_VALUES: Mapping[str, str] = {}
-FILTERS: Mapping[str, Callable[..., Any]] = {}
+from sqlkiln import sql_text
+from sqlkiln.warehouses.duckdb import hooks
+from sqlkiln.warehouses.plans import StoredName
 
+_MERGE_KEYS = (
+    "merge_clauses",
+    "merge_insert_condition",
+    "merge_on_using_columns",
+    "merge_update_condition",
+    "merge_update_set_expressions",
+)
+# These change no stored row or column in a DuckDB database.
+_IGNORED_KEYS = ("fast", "merge_returning_columns", "partition_by", "partitioned_by", "sort_by", "sorted_by")
+OPTION_KEYS = frozenset({"indexes", "table_properties", *_MERGE_KEYS, *_IGNORED_KEYS})
 
-def text_literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
+RUN_VALUES: Mapping[str, str] = {name: f"getvariable('sqlkiln_{name}')" for name in ("invocation_id", "run_started_at")}
+
+_NAME = r'(?:[^\W\d][\w$]*|"(?:[^"]|"")+")'
+# Clients drop or convert control characters, and migration tools substitute ${x}.
+_FRAGILE = re.compile(r"[\x01-\x08\x0b-\x1f\x7f]|(?<=\$)\{")
 
 
 def read_options(config: Mapping[str, Any]) -> dict[str, Any]:
-    return {}
+    merges = config.get("materialized") == "incremental" and config.get("incremental_strategy") == "merge"
+    for key in ("table_properties", *(_MERGE_KEYS if merges else ())):
+        if config.get(key):
+            raise ValueError(f"dbt-duckdb's `{key}` is not supported")
+    indexes = config.get("indexes")
+    if not indexes:
+        return {}
+    if not isinstance(indexes, list | tuple):
+        raise ValueError("`indexes` must be a list, such as [{columns: [id], unique: true}]")
+    return {"indexes": [_read_index(index) for index in indexes]}
+
+
+def _read_index(index: Any) -> dict[str, Any]:
+    columns = index.get("columns") if isinstance(index, Mapping) else None
+    if not (columns and isinstance(columns, list | tuple) and all(isinstance(column, str) for column in columns)):
+        raise ValueError("each of `indexes` needs a list of `columns`, such as {columns: [id]}")
+    if unknown := sorted(map(str, index.keys() - {"columns", "unique", "type"})):
+        raise ValueError(f"an index takes `columns` and `unique`, not `{unknown[0]}`")
+    if not isinstance(index.get("unique", False), bool):
+        raise ValueError("an index's `unique` must be true or false")
+    return {"columns": list(columns), "unique": index.get("unique", False)}
+
+
+def text_literal(text: str) -> str:
+    if "\0" in text:
+        return "(" + " || chr(0) || ".join(map(text_literal, text.split("\0"))) + ")"
+    text = text.replace("'", "''")
+    if not _FRAGILE.search(text):
+        return f"'{text}'"
+    return "e'" + _FRAGILE.sub(lambda found: f"\\x{ord(found[0]):02x}", text.replace("\\", "\\\\")) + "'"
+
+
+def json_rows(rows: Iterable[Sequence[str | None]]) -> str:
+    """A string literal of JSON, one row to a line, in which no client or executor finds anything to substitute."""
+    text = ",\n".join(map(json.JSONEncoder(ensure_ascii=False).encode, rows))
+    text = re.sub(r"[\x7f\x85\u2028\u2029\ufeff]|\$(?=\{)|<(?=<)", lambda found: f"\\u{ord(found[0]):04x}", text)
+    return "'[\n" + text.replace("'", "''") + "\n]'"
+
+
+def operand(expression: str) -> str:
+    """The author's expression, safe to stand beside any operator."""
+    expression = expression.strip()
+    if re.fullmatch(_NAME, expression):
+        return expression
+    return f"({expression}\n)" if sql_text.ends_in_comment(expression) else f"({expression})"
+
+
+def client_path(path: str) -> str:
+    """A file name as an argument of the DuckDB shell's `.read`."""
+    if re.fullmatch(r"[\w./-]+", path):
+        return path
+    return '"' + re.sub(r'["\\\x00-\x1f]', lambda found: f"\\{ord(found[0]):03o}", path) + '"'
+
+
+def derived_name(relation: StoredName, purpose: Any) -> str:
+    """For an object that belongs to a relation: the same on every run, and no other relation's."""
+    digest = hashlib.sha256(json.dumps([relation.schema, relation.name, purpose]).lower().encode()).hexdigest()
+    return f"{relation.name}_{digest[:8]}"
+
+
+def referenced(expression: str) -> tuple[str, str]:
+    """A foreign key's table, and its list of columns if it has one."""
+    opening, closing = (sql_text.masked(expression).find(mark) for mark in "()")
+    if opening < 0:
+        return expression.strip(), ""
+    return expression[:opening].strip(), expression[opening + 1 : closing]
+
+
+def target_alias(predicates: Iterable[str]) -> str:
+    """The name by which delete+insert predicates know the table, if they use one of dbt's."""
+    found = re.search(r"\bdbt_(?:internal_dest|incremental_target)\b", " ".join(predicates), re.IGNORECASE)
+    return found[0] if found else ""
+
+
+def option_value(value: Any) -> str:
+    """A value of a profile's setting, secret or attach option."""
+    if isinstance(value, Mapping):
+        entries = (f"{text_literal(str(key))}: {text_literal(str(item))}" for key, item in value.items())
+        return "map {" + ", ".join(entries) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(text_literal(str(item)) for item in value) + "]"
+    return json.dumps(value) if isinstance(value, bool | int | float) else text_literal(str(value))
+
+
+def run_values_in(select: str) -> dict[str, str]:
+    return {name: expression for name, expression in RUN_VALUES.items() if expression in select}
+
+
+FILTERS: Mapping[str, Callable[..., Any]] = {
+    "changes_path": hooks.changes_path,
+    "client_path": client_path,
+    "derived_name": derived_name,
+    "hook_branches": hooks.branches,
+    "json_rows": json_rows,
+    "operand": operand,
+    "option_value": option_value,
+    "referenced": referenced,
+    "run_values_in": run_values_in,
+    "target_alias": target_alias,
+}

@@ -1,0 +1,2 @@
+{% from "scripts/parts/relations.sql" import guard %}
+{{ guard(plan) }}

@@ -1,0 +1,40 @@
+-- Gives the status of a test. The DuckDB shell prints what is logged as a warning.
+create or replace temp macro sqlkiln_verdict(subject, finding, is_error, is_warning) as
+  case
+    when is_error then error(subject || ' failed: ' || finding)
+    when is_warning then write_log(subject || ' warned: ' || finding, level := 'warning', return_value := 'warn')
+    else 'pass'
+  end;
+
+-- `contract` is a struct with a NULL of the promised type for each column.
+create or replace temp macro sqlkiln_check_contract(model, relation, contract) as table
+  select error(model || ' breaks its contract: ' || string_agg(format(
+    'column {} is {} in the query but {} in the contract',
+    coalesce(promised.column_name, given.name), coalesce(given.type, 'missing'), coalesce(promised.column_type, 'missing')
+  ), '; ' order by given.place, promised.column_name))
+  from (describe select unnest(contract)) as promised
+  full join sqlkiln_describe(relation) as given on lower(given.name) = lower(promised.column_name)
+  where given.type is distinct from promised.column_type
+  having count(*) > 0;
+
+-- Where the query has a column with a meta column's name, DuckDB has renamed the second.
+create or replace temp macro sqlkiln_check_snapshot(relation, compared, meta_columns) as table
+  select error(if(
+    c.stored is null and lower(c.name) = lower(meta),
+    format('{} has no column {}, so it is not a snapshot with these settings: add or rename the column', relation, meta),
+    format('the query of snapshot {} gives a column {}, which is the name of a meta column: rename it', relation, meta)
+  ))
+  from unnest(compared) as found (c), unnest(meta_columns) as wanted (meta)
+  where (c.stored is null and lower(c.name) = lower(meta))
+    or (c.incoming is not null and lower(c.name) = lower(meta) || '_1');
+
+-- A row's last version can end in the future only if an earlier dbt_valid_to_current marked it as current.
+create or replace temp macro sqlkiln_real_end(relation, valid_from, valid_to) as
+  if(
+    valid_to > valid_from and try_cast(valid_to as timestamp) > now()::timestamp + interval 2 day,
+    error(format(
+      'current rows of {} end at {}, which is not its dbt_valid_to_current: update those rows, or the config',
+      relation, valid_to::varchar
+    )),
+    valid_to
+  );

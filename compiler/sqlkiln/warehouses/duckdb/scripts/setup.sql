@@ -1,0 +1,55 @@
+{% for extension in plan.session.get("extensions", ()) %}
+{% if extension is string %}
+install {{ extension | literal }};
+load {{ extension | literal }};
+{% else %}
+install {{ extension.name | literal }} from {{ extension.repo if extension.repo.isidentifier() else extension.repo | literal }};
+load {{ extension.name | literal }};
+{% endif %}
+{% endfor %}
+{% for secret in plan.session.get("secrets", ()) %}
+{% set name = (secret.get("name") or "_dbt_secret_" ~ loop.index) | stored_column | quote %}
+create {{ "or replace persistent secret" if secret.get("persistent") else "secret if not exists" }} {{ name }} (
+  type {{ secret.type }}
+{%- for key, value in secret.items() if key not in ("type", "name", "persistent") and value is not none %},
+  {{ key }} {{ value if key == "provider" else value | option_value }}
+{%- endfor %}
+
+);
+{% endfor %}
+{% for database in plan.session.get("attach", ()) %}
+{% set options = [] %}
+{% for key, value in dict(database.get("options") or {}, **database).items() %}
+{% if key in ("type", "secret") and value %}
+{% set _ = options.append(key ~ " " ~ value) %}
+{% elif key == "read_only" and value %}
+{% set _ = options.append(key) %}
+{% elif key in (database.get("options") or {}) and key != "read_only" and value is not none %}
+{% set is_quoted = value is string and value | length > 1 and value[0] == value[-1] and value[0] in "'\"" %}
+{% set _ = options.append(key ~ " " ~ (value if is_quoted else value | option_value)) %}
+{% endif %}
+{% endfor %}
+attach if not exists {{ database.path | literal }}
+{{- " as " ~ database.alias | stored_column | quote if database.get("alias") }}
+{{- " (" ~ options | join(", ") ~ ")" if options }};
+{% endfor %}
+{% for database, schema in plan.schemas %}
+create schema if not exists {{ database | quote ~ "." if database }}{{ schema | quote }};
+{% endfor %}
+{% for name, value in plan.session.get("settings", {}).items() %}
+set {{ name }} = {{ value | option_value }};
+{% endfor %}
+
+set variable sqlkiln_invocation_id = uuid()::varchar;
+set variable sqlkiln_run_started_at = strftime(make_timestamp(epoch_us(now())), '%Y-%m-%d %H:%M:%S.%f+00:00');
+
+{% include "scripts/helpers/conditional_ddl.sql" %}
+
+
+{% include "scripts/helpers/values.sql" %}
+
+
+{% include "scripts/helpers/columns.sql" %}
+
+
+{% include "scripts/helpers/checks.sql" %}
