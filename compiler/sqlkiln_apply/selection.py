@@ -36,10 +36,13 @@ def with_run_hooks(steps: Sequence[Step], chosen: set[str]) -> set[str]:
 def downstream(steps: Sequence[Step], roots: Collection[str], depth: float = math.inf) -> set[str]:
     """The roots, and what depends on them through no more than `depth` relations."""
     distance = dict.fromkeys(roots, 0)
+    ends = set()  # a test that joins two models does not make the children of one depend on the other
     for step in steps:
-        above = [distance[need] for need in step.needs if need in distance]
+        above = [distance[need] for need in step.needs if need in distance and need not in ends]
         if above and step.id not in distance and step.kind != "freshness":
             distance[step.id] = min(above) + (step.kind in _RELATION_KINDS)
+            if step.kind in CHECK_KINDS:
+                ends.add(step.id)
     return {step_id for step_id, steps_away in distance.items() if steps_away <= depth}
 
 
@@ -60,6 +63,11 @@ def with_companions(steps: Sequence[Step], chosen: Collection[str]) -> set[str]:
             wanted = "unit_test" if step.kind in _RELATION_KINDS else "failures" if step.kind == "test" else None
             found.update(need for need in step.needs if kinds[need] == wanted)
     return found
+
+
+def owners_of_hooks(steps: Sequence[Step], chosen: Collection[str]) -> set[str]:
+    kinds = {step.id: step.kind for step in steps}
+    return {_owner(step, kinds) for step in steps if step.kind == "hook" and step.id in chosen} - {""}
 
 
 def _owner(hook: Step, kinds: Mapping[str, str]) -> str:

@@ -1,0 +1,58 @@
+"""`sqlkiln export`."""
+
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+from sqlkiln.diagnostics import error
+
+_EXAMPLES = """\b
+Examples:
+  sqlkiln export bundle/prod --format sql --out deploy.sql
+  sqlkiln export bundle/prod --format liquibase --out db/analytics
+  sqlkiln export bundle/prod --format sqitch --out db --state deployed/prod
+"""
+_PATH = click.Path(path_type=Path)
+
+
+@click.command("export", epilog=_EXAMPLES)
+@click.argument("bundle", type=_PATH)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["sql", "flyway", "liquibase", "sqitch"], case_sensitive=False),
+    default="sql",
+    show_default=True,
+)
+@click.option("--out", type=_PATH, required=True, help="The file for sql (- prints it), or the tool's folder.")
+@click.option("--state", type=_PATH, help="The bundle last deployed: export what changed, and what depends on it.")
+@click.option("--atomic", is_flag=True, help="Use one transaction, so that any failure publishes nothing.")
+@click.option("--replace", is_flag=True, help="Take the place of the folder's last release, which failed to deploy.")
+def command(bundle: Path, form: str, out: Path, state: Path | None, atomic: bool, replace: bool) -> None:
+    """Write a bundle as one SQL file, or as a release for Flyway, Liquibase or Sqitch."""
+    from sqlkiln.exports.history import add_release
+    from sqlkiln.exports.plain import plain_sql, write_plain_sql
+    from sqlkiln.exports.release import read_release
+
+    if replace and state:
+        message = "--replace cannot go with --state: the failed release may have applied any part of itself"
+        raise error("bad-option", message, help="leave out --state")
+    if form != "sql" and out == Path("-"):
+        raise error("bad-option", f"a {form} export is a folder, and cannot be printed")
+    release = read_release(bundle, state, atomic=atomic)
+    steps = f"{len(release.scripts)} step{'' if len(release.scripts) == 1 else 's'}"
+    try:
+        if out == Path("-"):
+            click.echo(plain_sql(release).encode(), nl=False)
+        elif form == "sql":
+            write_plain_sql(release, out)
+            click.echo(f"Exported {steps} to {out}")
+        elif not release.scripts:
+            click.echo("There is nothing to release.")
+        elif written := add_release(import_module(f"sqlkiln.exports.{form}").TOOL, release, out, replace=replace):
+            click.echo("\n  ".join([f"Exported {steps} as a new release:", *map(str, written)]))
+        else:
+            click.echo(f"The last release in {out} is this one already.")
+    except (OSError, UnicodeError) as problem:
+        raise error("cannot-export", f"cannot export to {out}: {problem}") from None

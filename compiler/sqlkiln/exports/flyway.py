@@ -1,0 +1,31 @@
+"""Flyway: a release is one versioned migration, with a script configuration file beside it."""
+
+import re
+from pathlib import Path
+
+from sqlkiln.exports.history import Entry, Tool
+from sqlkiln.exports.release import Release
+from sqlkiln.exports.rendering import render
+
+_VERSIONED = re.compile(r"V(\d+)(?:[._]\d+)*(?:__(.*))?\.sql")
+
+
+def _entries(folder: Path) -> list[Entry]:
+    named = ((path, _VERSIONED.fullmatch(path.name)) for path in folder.rglob("V*.sql"))
+    return [Entry(int(parts[1]), parts[2] or "", (path, _configuration(path))) for path, parts in named if parts]
+
+
+def _files(release: Release, folder: Path, entry: Entry, replaced: Entry | None) -> dict[Path, str]:
+    path = folder / f"V{entry.number:04}__{entry.name}.sql"
+    managed = all(script.transaction for script in release.scripts)  # Flyway then opens each transaction itself
+    return {
+        _configuration(path): render("flyway.conf", release, managed=managed),
+        path: render("flyway.sql", release, managed=managed),
+    }
+
+
+def _configuration(script: Path) -> Path:
+    return script.with_name(f"{script.name}.conf")
+
+
+TOOL = Tool("Flyway", _entries, _files)

@@ -1,0 +1,55 @@
+"""Liquibase: a release is one changeset in a file of its own, which a changelog that never changes includes."""
+
+import re
+from pathlib import Path
+
+from sqlkiln import sql_text
+from sqlkiln.diagnostics import Location, error
+from sqlkiln.exports.history import Entry, Tool
+from sqlkiln.exports.release import Release, Script
+from sqlkiln.exports.rendering import render
+
+_RELEASE = re.compile(r"(\d+)_(.*)\.xml")
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")  # a carriage return is allowed, but read as a line feed
+
+
+def _entries(folder: Path) -> list[Entry]:
+    named = ((path, _RELEASE.fullmatch(path.name)) for path in folder.glob("releases/*.xml"))
+    return [Entry(int(parts[1]), parts[2], (path,)) for path, parts in named if parts]
+
+
+def _files(release: Release, folder: Path, entry: Entry, replaced: Entry | None) -> dict[Path, str]:
+    name = f"{entry.number:04}_{entry.name}"
+    calls = [call for script in (release.setup, *release.scripts) for call in _calls(script)]
+    files = {folder / "releases" / f"{name}.xml": render("liquibase.xml", release, name=name, calls=calls)}
+    changelog = folder / "changelog.xml"
+    if not changelog.exists():
+        files[changelog] = render("liquibase.changelog.xml", release)
+    elif not re.search(rb"<includeAll[^>]*releases", changelog.read_bytes()):
+        message = f"{changelog} exists, and does not include the releases"
+        raise error("out-exists", message, help="export to a folder of its own, and include that folder's changelog")
+    return files
+
+
+def _calls(script: Script) -> list[Script]:
+    """What is sent at once. Statements that are sent together share a transaction, so bare ones go singly."""
+    if unfit := _NOT_IN_XML.search(script.sql):
+        raise error(
+            "unfit-for-export",
+            f"a Liquibase changelog cannot hold the character U+{ord(unfit[0]):04X}",
+            Location(script.file, script.sql.count("\n", 0, unfit.start()) + 1),
+            f"write it as chr({ord(unfit[0])})",
+        )
+    parts = [script.sql] if script.transaction else map(sql_text.terminated, sql_text.statements(script.sql))
+    return [Script(script.file, _escaped(sql), script.transaction) for sql in parts]
+
+
+def _escaped(sql: str) -> str:
+    """JDBC reads ? in code as a parameter, Liquibase reads ${x} anywhere as a property, and ]]> ends CDATA."""
+    if "?" in sql:
+        code = sql_text.masked(sql)
+        sql = re.sub(r"\?", lambda mark: "??" if code[mark.start()] == "?" else "?", sql)
+    return sql.replace("${", "${sqlkiln.dollar}{").replace("]]>", "]]]]><![CDATA[>")
+
+
+TOOL = Tool("Liquibase", _entries, _files)

@@ -1,0 +1,78 @@
+"""What one export deploys: a whole bundle, or what changed since an earlier one."""
+
+import re
+from pathlib import Path
+
+from msgspec import Struct
+
+from sqlkiln import sql_text
+from sqlkiln.diagnostics import error
+from sqlkiln_apply.bundle import open_bundle
+from sqlkiln_apply.errors import ApplyError
+from sqlkiln_apply.manifest import CHECK_KINDS, SETUP_FILE, Manifest, Step, checksum
+from sqlkiln_apply.selection import downstream, owners_of_hooks, selected_steps, with_companions, with_run_hooks
+
+
+class Script(Struct, frozen=True):
+    file: str
+    sql: str  # whole statements, with the last semicolon
+    transaction: bool = True
+
+
+class Release(Struct, frozen=True):
+    project: str
+    target: str
+    warehouse: str
+    setup: Script
+    scripts: tuple[Script, ...]
+    atomic: bool
+    fingerprint: str  # the same for two releases that run the same SQL
+
+
+def read_release(folder: Path, state: Path | None = None, *, atomic: bool = False) -> Release:
+    try:
+        bundle = open_bundle(folder)
+        manifest = bundle.manifest
+        steps = selected_steps(manifest.steps)
+        texts = {step.id: bundle.script(step) for step in steps}
+        setup = bundle.setup()
+        if state:
+            steps = _changed_steps(manifest, open_bundle(state).manifest, texts)
+    except ApplyError as problem:
+        raise error("bad-bundle", str(problem)) from None
+    if atomic and (bare := [step.file for step in steps if not step.transaction]):
+        message = f"these scripts run outside a transaction, so the export cannot be atomic: {', '.join(bare)}"
+        raise error("not-atomic", message, help="leave out --atomic")
+    checksums = [manifest.setup_checksum, str(atomic), *(step.checksum for step in steps)]
+    return Release(
+        project=manifest.project,
+        target=manifest.target,
+        warehouse=manifest.warehouse,
+        setup=Script(SETUP_FILE, sql_text.terminated(setup)),
+        scripts=tuple(Script(step.file, sql_text.terminated(texts[step.id]), step.transaction) for step in steps),
+        atomic=atomic,
+        fingerprint=checksum(" ".join(checksums))[:10],
+    )
+
+
+def _changed_steps(new: Manifest, old: Manifest, texts: dict[str, str]) -> list[Step]:
+    if (old.project, old.warehouse) != (new.project, new.warehouse):
+        message = f"--state is a bundle of {old.project} for {old.warehouse}, not of {new.project} for {new.warehouse}"
+        raise error("bad-state", message, help="give the bundle that was last deployed to this warehouse")
+    earlier = {step.id: step.checksum for step in old.steps}
+    changed = [step for step in new.steps if step.id in texts and earlier.get(step.id) != step.checksum]
+    changed += _readers_of_seeds(changed, new.steps, texts)
+    ids = {step.id for step in changed}
+    # A changed test runs again, but changes nothing below it. A changed hook expects its relation to be fresh.
+    rebuilt = {step.id for step in changed if step.kind not in CHECK_KINDS} | owners_of_hooks(new.steps, ids)
+    chosen = with_run_hooks(new.steps, with_companions(new.steps, ids | downstream(new.steps, rebuilt)))
+    return [step for step in new.steps if step.id in chosen and step.id in texts]
+
+
+def _readers_of_seeds(changed: list[Step], steps: tuple[Step, ...], texts: dict[str, str]) -> list[Step]:
+    """A source may point at a seed with no edge between them, so any script that names the seed's table counts."""
+    names = {step.relation.rpartition(".")[2].strip('"`') for step in changed if step.kind == "seed" and step.relation}
+    if not names:
+        return []
+    mention = re.compile(rf"""\.["`]?(?:{"|".join(map(re.escape, sorted(names)))})(?![\w.])""", re.IGNORECASE)
+    return [step for step in steps if step.kind != "seed" and mention.search(texts.get(step.id, ""))]

@@ -1,0 +1,29 @@
+"""Fills the export templates. One is looked for in the warehouse's folder here, then in `common`."""
+
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateNotFound
+
+from sqlkiln import sql_text
+from sqlkiln.diagnostics import error
+from sqlkiln.exports.release import Release
+
+_FOLDER = Path(__file__).parent / "templates"
+
+
+def render(template: str, release: Release, **values: Any) -> str:
+    own = [folder for folder in _FOLDER.iterdir() if folder.name == release.warehouse]
+    templates = Environment(
+        loader=FileSystemLoader([*own, _FOLDER / "common"]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.filters["comment_text"] = sql_text.comment_text
+    try:
+        return templates.get_template(template).render(values, release=release)
+    except TemplateNotFound:
+        message = f"there is no {template.partition('.')[0]} export for {release.warehouse}"
+        raise error("unsupported-export", message, help="use --format sql") from None

@@ -1,0 +1,48 @@
+"""Sqitch: a release is one change, added to the end of the plan."""
+
+import re
+from pathlib import Path
+
+from sqlkiln.exports.history import Entry, Tool
+from sqlkiln.exports.release import Release
+from sqlkiln.exports.rendering import render
+
+_PLAN = "sqitch.plan"
+_CHANGE = re.compile(r"^[ \t]*([^\s%#@]\S*)", re.MULTILINE)
+_RELEASE = re.compile(r"release_(\d+)_(\w+)")
+# A plan's line needs a time and an author. Fixed ones keep the export the same on any day and machine.
+_PLANNED = "1970-01-01T00:00:00Z sqlkiln <sqlkiln@localhost>"
+
+
+def _entries(folder: Path) -> list[Entry]:
+    """Numbered by their place in the plan, which may hold changes that others wrote."""
+    changes = _CHANGE.findall(_plan(folder))
+    releases = ((change, _RELEASE.fullmatch(change)) for change in changes)
+    return [
+        Entry(number, parts[2], _scripts(folder, change)) if parts else Entry(number, "")
+        for number, (change, parts) in enumerate(releases, 1)
+    ]
+
+
+def _files(release: Release, folder: Path, entry: Entry, replaced: Entry | None) -> dict[Path, str]:
+    change = f"release_{entry.number:04}_{entry.name}"
+    deploy, revert = _scripts(folder, change)
+    files = {deploy: render("sqitch.sql", release, change=change), revert: render("sqitch.revert.sql", release)}
+    if not (folder / "sqitch.conf").exists():
+        files[folder / "sqitch.conf"] = render("sqitch.conf", release)
+    plan = _plan(folder) or f"%syntax-version=1.0.0\n%project={entry.name.rpartition('_')[0]}\n\n"
+    if replaced:
+        plan = plan[: list(_CHANGE.finditer(plan))[-1].start()]
+    line_break = "" if plan.endswith("\n") else "\n"
+    return files | {folder / _PLAN: f"{plan}{line_break}{change} {_PLANNED}\n"}
+
+
+def _plan(folder: Path) -> str:
+    return (folder / _PLAN).read_bytes().decode() if (folder / _PLAN).exists() else ""
+
+
+def _scripts(folder: Path, change: str) -> tuple[Path, Path]:
+    return folder / "deploy" / f"{change}.sql", folder / "revert" / f"{change}.sql"
+
+
+TOOL = Tool("Sqitch", _entries, _files)

@@ -1,0 +1,2 @@
+-- sqlkiln export of {{ release.project | comment_text }}, target {{ release.target | comment_text }}. Do not edit: change the project, and export again.
+-- {{ "It is one transaction." if release.atomic else "Each script is a transaction." }} Nothing after an error is applied.

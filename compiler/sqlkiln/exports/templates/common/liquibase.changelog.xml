@@ -1,0 +1,3 @@
+{% include "liquibase.root.xml" %}
+  <includeAll path="releases" relativeToChangelogFile="true"/>
+</databaseChangeLog>

@@ -1,0 +1,25 @@
+{% import "plain.parts.sql" as parts %}
+{% include "heading.sql" %}
+
+{{ parts.opening(release) }}
+{% for script in release.scripts %}
+{% set is_wrapped = script.transaction and not release.atomic %}
+
+-- Step {{ loop.index }} of {{ loop.length }}: {{ script.file | comment_text }}
+{% if is_wrapped %}
+{{ parts.begin }}
+{% endif %}
+{% if not release.atomic %}
+{{ parts.reach(loop.index) }}
+{% endif %}
+{{ script.sql }}
+{% if is_wrapped %}
+commit;
+{% endif %}
+{% endfor %}
+
+{% if release.atomic %}
+{{ parts.reach(1) }}
+commit;
+{% endif %}
+{{ parts.reach(2 if release.atomic else release.scripts | length + 1) }}

@@ -1,0 +1,2 @@
+-- This changes nothing, on purpose: Sqitch also reverts when a later change fails, and the tables may hold history
+-- that exists nowhere else. To go back, export the earlier bundle as a new release.

@@ -1,0 +1,25 @@
+{% include "liquibase.root.xml" %}
+  <property name="sqlkiln.dollar" value="$"/>
+  <changeSet id="{{ name }}" author="sqlkiln" logicalFilePath="sqlkiln" runInTransaction="{{ release.atomic | lower }}">
+{% for call in calls %}
+{% set is_wrapped = call.transaction and not release.atomic %}
+
+    <sql splitStatements="false" stripComments="false"><![CDATA[
+{% if is_wrapped %}
+begin isolation level read committed;
+{% endif %}
+{{ call.sql }}
+{% if is_wrapped %}
+commit;
+{% endif %}
+]]></sql>
+{% endfor %}
+
+    <sql splitStatements="false" stripComments="false"><![CDATA[
+{% include "reset.sql" %}
+]]></sql>
+
+    <!-- A rollback changes nothing, on purpose: the tables may hold history that exists nowhere else. -->
+    <rollback/>
+  </changeSet>
+</databaseChangeLog>

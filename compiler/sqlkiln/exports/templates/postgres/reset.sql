@@ -1,0 +1,4 @@
+-- The tool goes on to use this session.
+reset role;
+reset search_path;
+reset lock_timeout;
