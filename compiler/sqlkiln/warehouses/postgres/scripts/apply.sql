@@ -1,0 +1,24 @@
+\set ON_ERROR_STOP on
+\set ON_ERROR_ROLLBACK off
+\set AUTOCOMMIT on
+\set SINGLELINE off
+\set SINGLESTEP off
+\set QUIET on
+\encoding UTF8
+\pset pager off
+\pset format unaligned
+\pset fieldsep ' '
+\pset expanded off
+\pset tuples_only on
+
+\ir setup.sql
+{% for path, in_transaction in plan.files %}
+
+{% if in_transaction %}
+begin;
+\ir {{ path | psql_argument }}
+commit;
+{% else %}
+\ir {{ path | psql_argument }}
+{% endif %}
+{% endfor %}

@@ -1,0 +1,77 @@
+-- Names, locks and notes ----------------------------------------------------------------------------------------------
+
+-- The name with its schema, whatever the search path.
+create or replace function pg_temp.name_of(relation oid) returns text language plpgsql stable as $$
+begin
+  return (pg_identify_object('pg_class'::regclass, relation, 0)).identity;
+end $$;
+
+-- 'table', 'view', 'materialized view' and so on, as DDL spells it.
+create or replace function pg_temp.kind_of(relation oid) returns text language plpgsql stable as $$
+begin
+  return (pg_identify_object('pg_class'::regclass, relation, 0)).type;
+end $$;
+
+create or replace function pg_temp.is_table(target text) returns boolean language plpgsql stable as $$
+begin
+  return exists (select from pg_class where oid = to_regclass(target) and relkind in ('r', 'p'));
+end $$;
+
+create or replace function pg_temp.columns_of(relation oid)
+returns table (place smallint, name name, type text, collated text, type_id oid, modifier integer, generated boolean)
+language sql stable as $$
+  select a.attnum, a.attname, format_type(a.atttypid, a.atttypmod),
+    case when a.attcollation <> t.typcollation then ' collate ' || a.attcollation::regcollation else '' end,
+    a.atttypid, a.atttypmod, a.attgenerated <> ''
+  from pg_attribute a join pg_type t on t.oid = a.atttypid
+  where a.attrelid = relation and a.attnum > 0 and not a.attisdropped
+$$;
+
+-- Waits for any other apply's step on this relation. No reader queues behind this lock, so the wait has no limit.
+create or replace procedure pg_temp.take_turn(target text) language plpgsql set lock_timeout = 0 as $$
+begin
+  perform pg_advisory_xact_lock(hashtextextended('sqlkiln ' || parse_ident(target)::text, 0));
+end $$;
+
+create or replace procedure pg_temp.start_step(target text) language plpgsql as $$
+begin
+  if current_setting('transaction_isolation') not in ('read committed', 'read uncommitted') then
+    raise exception '% must be built at isolation level read committed', target
+      using detail = 'At a higher level the step would not see the rows of an apply that it waited for.';
+  end if;
+  call pg_temp.take_turn(target);
+  perform set_config('sqlkiln.table_existed', pg_temp.is_table(target)::text, false);
+  perform set_config('sqlkiln.step_time', to_json(clock_timestamp()::timestamp) #>> '{}', false);
+end $$;
+
+-- A relation that sqlkiln built has a note of what its script attached to it. The note is the comment on the
+-- relation's row type, which leaves the relation's own comment free and goes when the relation does.
+create or replace function pg_temp.note_on(relation oid) returns jsonb language plpgsql stable as $$
+begin
+  return (
+    select substring(d.description from '^Built by sqlkiln: (.*)')::jsonb
+    from pg_class c
+    join pg_description d on (d.objoid, d.classoid, d.objsubid) = (c.reltype, 'pg_type'::regclass, 0)
+    where c.oid = relation);
+end $$;
+
+create or replace procedure pg_temp.write_note(relation oid, note jsonb) language plpgsql as $$
+begin
+  if note is distinct from pg_temp.note_on(relation) then
+    execute format('comment on type %s is %L', pg_temp.name_of(relation), 'Built by sqlkiln: ' || note::text);
+  end if;
+end $$;
+
+-- Whether a model of this project made the relation. dbt leaves no note, but it does leave a trace on a view: it
+-- renames each one, and so its row type, later in the transaction that defined it.
+create or replace function pg_temp.is_model(relation oid) returns boolean language plpgsql stable as $$
+begin
+  return exists (
+    select from pg_class c
+    join pg_namespace n on n.oid = c.relnamespace
+    join pg_type t on t.oid = c.reltype
+    left join pg_rewrite r on r.ev_class = c.oid and r.rulename = '_RETURN'
+    where c.oid = relation
+      and n.nspname = any (current_setting('sqlkiln.schemas')::text[])
+      and (pg_temp.note_on(c.oid) is not null or t.xmin = r.xmin and t.cmin::text::bigint > r.cmin::text::bigint));
+end $$;

@@ -1,0 +1,77 @@
+-- Guards, contracts, tests and freshness ------------------------------------------------------------------------------
+
+-- Asks again what the compiler was told. A probe that no longer runs has a changed answer too.
+create or replace procedure pg_temp.guard(probe text, expected text, message text) language plpgsql as $$
+declare
+  answer text;
+begin
+  begin
+    execute probe into answer;
+  exception when undefined_table or undefined_column or undefined_function or invalid_schema_name then
+    raise exception using message = message, detail = sqlerrm;
+  end;
+  if answer is distinct from expected then
+    raise exception using message = message,
+      detail = format('Expected %L, and found %L.', left(expected, 500), left(answer, 500));
+  end if;
+end $$;
+
+-- As in dbt, a contract does not tell sizes apart, nor the kinds of text, small integer or float.
+create or replace function pg_temp.type_family(type regtype) returns regtype language sql stable as $$
+  select case
+    when type = any ('{varchar, bpchar, name}'::regtype[]) then 'text'
+    when type = any ('{varchar[], bpchar[]}'::regtype[]) then 'text[]'
+    when type = 'int2'::regtype then 'int4'
+    when type = 'float4'::regtype then 'float8'
+    else type end
+$$;
+
+-- `contract` holds pairs of a name and a type.
+create or replace procedure pg_temp.check_contract(target text, built regclass, contract text[]) language plpgsql as $$
+declare
+  breaches text;
+begin
+  select string_agg(case
+      when promised.type is null then format('column %I is not in the contract', name)
+      when actual.type is null then format('column %I is missing from the query', name)
+      else format('column %I is %s, not %s', name, actual.type, promised.type) end, '; ' order by promised.place, actual.place)
+  into breaches
+  from (select place, contract[place][1]::name as name, contract[place][2] as type from generate_subscripts(contract, 1) as place) as promised
+  full join pg_temp.columns_of(built) as actual using (name)
+  where pg_temp.type_family(promised.type::regtype) is distinct from pg_temp.type_family(actual.type_id);
+  if breaches is not null then
+    raise exception '% breaks its contract: %', target, breaches using errcode = 'datatype_mismatch';
+  end if;
+end $$;
+
+-- PARALLEL RESTRICTED leaves the test's own query free to use workers.
+create or replace function pg_temp.test_result(name text, outcome jsonb, out status text, out message text)
+language plpgsql parallel restricted as $$
+declare
+  failures constant text := coalesce(outcome ->> 'failures', '0');
+begin
+  if outcome @> '{"fail": true}' then
+    raise exception 'test % failed: % failing rows', name, failures;
+  elsif outcome @> '{"warn": true}' then
+    select 'warn', format('test %s warned: %s failing rows', name, failures) into status, message;
+  else
+    select 'pass', format('test %s passed', name) into status, message;
+  end if;
+end $$;
+
+create or replace function pg_temp.freshness_result(
+  name text, loaded_at anyelement, warn_after interval default null, error_after interval default null,
+  out status text, out message text
+) language plpgsql parallel restricted set timezone = 'UTC' as $$
+declare
+  newest constant timestamptz := loaded_at::timestamptz;
+  finding constant text := coalesce('the newest row was loaded at ' || date_trunc('second', newest::timestamp) || ' UTC', 'it has no rows');
+begin
+  if coalesce(newest < clock_timestamp() - error_after, error_after is not null) then
+    raise exception 'freshness of % failed: %', name, finding;
+  elsif coalesce(newest < clock_timestamp() - warn_after, warn_after is not null) then
+    select 'warn', format('freshness of %s warned: %s', name, finding) into status, message;
+  else
+    select 'pass', format('freshness of %s passed: %s', name, finding) into status, message;
+  end if;
+end $$;

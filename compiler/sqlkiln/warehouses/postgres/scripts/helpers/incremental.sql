@@ -1,0 +1,95 @@
+-- Keys, and the incremental strategies ------------------------------------------------------------------------------
+
+-- The name that the catalog stores, if the expression is just a column.
+create or replace function pg_temp.column_named(expression text) returns text language sql immutable as $$
+  select case when expression ~ '^([[:alpha:]_][[:alnum:]_]*|("[^"]*")+)$' then (parse_ident(expression))[1] end
+$$;
+
+-- The author's expression over bare columns, made to read them from the row `alias`.
+create or replace function pg_temp.of_row(alias text, expression text) returns text language sql immutable as $$
+  select case when pg_temp.column_named(expression) is null
+    then format('(select %s from (select %s.*) as this_row)', expression, alias) else alias || '.' || expression end
+$$;
+
+-- The join of dbt_internal_dest to dbt_internal_source. IS NOT DISTINCT FROM cannot be hashed; arrays can, and
+-- their nulls are equal. A plain = can use an index too, so it serves whenever no new key is null.
+create or replace function pg_temp.keys_match(target regclass, unique_key text[], nulls_match boolean) returns text
+language plpgsql as $$
+begin
+  -- Inside a join, a column that one side lacks would be taken from the other.
+  execute format('select %s from %s where false', array_to_string(unique_key, ', '), target);
+  return (
+    select string_agg(format(
+      case when nulls_match then 'array[%1$s] = array[%2$s] and (%1$s is null) = (%2$s is null)' else '%s = %s' end,
+      pg_temp.of_row('dbt_internal_dest', key), pg_temp.of_row('dbt_internal_source', key)), ' and ')
+    from unnest(unique_key) as key);
+end $$;
+
+create or replace function pg_temp.has_null_keys(unique_key text[]) returns boolean language plpgsql as $$
+declare
+  answer boolean;
+begin
+  execute format('select exists (select from sqlkiln_batch where num_nulls(%s) > 0)', array_to_string(unique_key, ', ')) into answer;
+  return answer;
+end $$;
+
+create or replace procedure pg_temp.refuse_null_keys(target text, unique_key text[]) language plpgsql as $$
+begin
+  if pg_temp.has_null_keys(unique_key) then
+    raise exception '%: the query gives a row with a null unique_key (%)', target, array_to_string(unique_key, ', ')
+      using errcode = 'not_null_violation', hint = 'Nothing was changed. Leave such rows out, or choose another key.';
+  end if;
+end $$;
+
+create or replace procedure pg_temp.refuse_duplicate_keys(target text, unique_key text[]) language plpgsql as $$
+declare
+  keys constant text := array_to_string(unique_key, ', ');
+  example text;
+begin
+  -- A LIMIT beside the GROUP BY would steer the planner from a hash to a sort.
+  execute format('select min(key) from (
+    select row(%1$s)::text from sqlkiln_batch group by %1$s having count(*) > 1) as repeated (key)', keys) into example;
+  if example is not null then
+    raise exception '%: the query gives duplicate rows for unique_key (%)', target, keys
+      using errcode = 'unique_violation', detail = format('One such key is %s.', example),
+        hint = 'Nothing was changed. Make the query give one row for each key.';
+  end if;
+end $$;
+
+create or replace function pg_temp.and_each(predicates text[]) returns text language sql immutable as $$
+  select coalesce(string_agg(' and (' || predicate || ')', ''), '') from unnest(predicates) as predicate
+$$;
+
+create or replace procedure pg_temp.delete_batch_keys(target text, unique_key text[], predicates text[] default '{}')
+language plpgsql as $$
+begin
+  execute format(
+    'delete from %s as dbt_internal_dest where exists (select from sqlkiln_batch as dbt_internal_source where %s)%s',
+    target::regclass, pg_temp.keys_match(target::regclass, unique_key, pg_temp.has_null_keys(unique_key)),
+    pg_temp.and_each(predicates));
+end $$;
+
+create or replace procedure pg_temp.merge_batch(
+  target text, unique_key text[], predicates text[] default '{}', update_columns text[] default null, exclude_columns text[] default '{}'
+) language plpgsql as $$
+declare
+  shared text[];
+begin
+  call pg_temp.refuse_duplicate_keys(target, unique_key);
+  select array_agg(quote_ident(name)),
+    coalesce(update_columns, array_agg(quote_ident(name)) filter (where lower(name) not in (
+      select lower(coalesce(pg_temp.column_named(excluded), excluded)) from unnest(exclude_columns) as excluded)))
+  into shared, update_columns
+  from pg_temp.columns_of(target::regclass) as stored join pg_temp.columns_of('sqlkiln_batch'::regclass) using (name)
+  where not stored.generated;
+
+  execute format(
+    'merge into %s as dbt_internal_dest using sqlkiln_batch as dbt_internal_source on %s%s
+     when matched then %s
+     when not matched then insert (%s) values (%5$s)',
+    target::regclass, pg_temp.keys_match(target::regclass, unique_key, pg_temp.has_null_keys(unique_key)),
+    pg_temp.and_each(predicates),
+    (select coalesce('update set ' || string_agg(format('%1$s = dbt_internal_source.%1$s', name), ', '), 'do nothing')
+     from unnest(update_columns) as name),
+    array_to_string(shared, ', '));
+end $$;

@@ -1,0 +1,157 @@
+-- Publishing a relation that was built under a staging name -----------------------------------------------------------
+
+-- Gives `fresh` the name and the owner of `old`, which stays under another name until its readers have moved.
+create or replace procedure pg_temp.swap(old regclass, fresh regclass, items jsonb) language plpgsql as $$
+declare
+  was constant pg_class := (select c from pg_class c where oid = old);
+  target constant text := pg_temp.name_of(old);
+  item jsonb;
+  statement text;
+begin
+  if was.relkind not in ('r', 'v', 'm') or pg_temp.is_irreplaceable(old) then
+    raise exception 'cannot replace the % %: it is foreign, partitioned, inherited or published', pg_temp.kind_of(old), target
+      using errcode = 'dependent_objects_still_exist',
+        hint = 'Nothing was changed. Keep the model a table and put new columns last, or drop the old table by hand.';
+  end if;
+  for item in select * from jsonb_array_elements(items) where value ->> 'kind' in ('foreign key', 'statistics') loop
+    call pg_temp.change_attachment(target, item, 'drop');
+  end loop;
+  for statement in
+    select format('alter index %s rename to sqlkiln_old_%s', indexrelid::regclass, indexrelid) from pg_index where indrelid = old
+    union all
+    select format('alter sequence %s rename to sqlkiln_old_%s', objid::regclass, objid)
+    from pg_depend join pg_sequence on seqrelid = objid
+    where (refclassid, refobjid, classid) = ('pg_class'::regclass, old, 'pg_class'::regclass) and deptype in ('a', 'i')
+    union all
+    -- Default privileges must not hand back what was revoked from the old relation.
+    select distinct format('revoke all on %s from %s', fresh, coalesce(nullif(grantee, 0)::regrole::text, 'public'))
+    from pg_class, aclexplode(relacl) where oid = fresh and grantee <> relowner
+  loop
+    execute statement;
+  end loop;
+  execute format('alter table %s rename to sqlkiln_old_%s', old, old::oid);
+  execute format('alter table %s rename to %I', fresh, was.relname);
+  if was.relowner <> (select relowner from pg_class where oid = fresh) then
+    execute format('alter table %s owner to %s', fresh, was.relowner::regrole);
+  end if;
+end $$;
+
+-- Names the indexes that were made under the staging name as PostgreSQL would have under the real one.
+create or replace procedure pg_temp.rename_indexes(relation regclass, declared jsonb, others jsonb) language plpgsql as $$
+declare
+  this constant pg_class := (select c from pg_class c where oid = relation);
+  index record;
+  chosen text;
+  stem text;
+begin
+  for index in
+    select c.oid::regclass as id, (select string_agg(attname, '_' order by attnum) from pg_attribute where attrelid = c.oid) as columns
+    from pg_index join pg_class c on c.oid = indexrelid
+    where indrelid = relation and declared @> jsonb_build_array(jsonb_build_object('kind', 'index', 'name', c.relname))
+    order by c.oid
+  loop
+    stem := this.relname || '_' || index.columns;
+    while octet_length(stem) > 55 loop
+      stem := left(stem, -1);
+    end loop;
+    select name into chosen from generate_series(0, 9999) as number, concat(stem, '_idx', nullif(number, 0)) as name
+    where to_regclass(format('%s.%I', this.relnamespace::regnamespace, name)) is null
+      and not others @> jsonb_build_array(jsonb_build_object('name', name))
+    limit 1;
+    execute format('alter index %s rename to %I', index.id, chosen);
+  end loop;
+end $$;
+
+-- Puts `fresh` in the place of `target`, bare enough for hooks that expect a new relation. `finish` must follow.
+create or replace procedure pg_temp.put_in_place(
+  target text, fresh regclass, hooks_follow boolean default false, full_refresh boolean default false
+) language plpgsql as $$
+declare
+  kind constant text := pg_temp.kind_of(fresh);
+  old regclass := to_regclass(target);
+  full_name constant text := format('%I.%I', variadic parse_ident(target));
+  note constant jsonb := pg_temp.note_on(old);
+  declared jsonb := '[]';
+  items jsonb := '[]';
+  kept jsonb;
+  definitions jsonb;
+  refilled boolean := false;
+begin
+  if kind <> 'view' then
+    declared := jsonb_path_query_array(pg_temp.attachments(fresh, full_name, kind), '$[*] ? (@.early == false)');
+  end if;
+  if old is not null and not full_refresh and pg_temp.should_refill(old, fresh, hooks_follow) then
+    items := pg_temp.attachments(old, full_name, kind);
+    begin
+      call pg_temp.refill(old, fresh, items, declared, hooks_follow);
+      refilled := true;
+    exception when invalid_table_definition or dependent_objects_still_exist or feature_not_supported
+        or datatype_mismatch or undefined_function or too_many_columns then
+      null;  -- The columns changed in a way that needs a new relation.
+    end;
+  end if;
+  if not refilled then
+    if kind = 'materialized view' then
+      execute format('refresh materialized view %s', fresh);
+    end if;
+    if old is null then
+      execute format('alter table %s rename to %I', fresh, (parse_ident(target))[2]);
+    else
+      definitions := pg_temp.hold_readers(old);
+      items := pg_temp.attachments(old, full_name, kind);
+      call pg_temp.swap(old, fresh, items);
+    end if;
+  end if;
+
+  select coalesce(jsonb_agg(item), '[]') into kept from jsonb_array_elements(items) as item where not pg_temp.is_made(item, note);
+  if declared <> '[]' then
+    call pg_temp.rename_indexes(target::regclass, declared, kept);
+  end if;
+  call pg_temp.restore_attachments(target::regclass, jsonb_path_query_array(kept, '$[*] ? (@.early == true)'));
+  perform set_config('sqlkiln.unfinished', jsonb_build_object(
+    'old', case when not refilled then old::oid end,
+    'definitions', definitions,
+    -- An early item waits only for a column that a hook may add: otherwise a hook could not revoke it.
+    'waiting', (
+      select coalesce(jsonb_agg(item), '[]') from jsonb_array_elements(kept) as item
+      where item @> '{"early": false}' or item ->> 'column_name' not in (select name from pg_temp.columns_of(target::regclass))),
+    'declared', jsonb_path_query_array(declared, '$[*].key'),
+    'present', jsonb_path_query_array(pg_temp.attachments(target::regclass), '$[*].key'))::text, false);
+end $$;
+
+-- Notes what the script made, gives back what others had attached, and moves the readers over.
+create or replace procedure pg_temp.finish(target text) language plpgsql as $$
+declare
+  state constant jsonb := nullif(current_setting('sqlkiln.unfinished', true), '');
+  relation constant regclass := to_regclass(target);  -- A hook may have dropped it.
+  made jsonb;
+begin
+  if state is null then
+    return;
+  end if;
+  perform set_config('sqlkiln.unfinished', '', false);
+  if relation is not null then
+    select coalesce(jsonb_agg(item -> 'key'), '[]') into made from jsonb_array_elements(pg_temp.attachments(relation)) as item
+    where state -> 'declared' ? (item ->> 'key') or not state -> 'present' ? (item ->> 'key');
+    call pg_temp.write_note(relation, jsonb_build_object('declared', state -> 'declared', 'made', made));
+    call pg_temp.restore_attachments(relation, state -> 'waiting');
+  end if;
+  if state ->> 'old' is not null then
+    call pg_temp.retire(target, (state ->> 'old')::oid, state -> 'definitions');
+  end if;
+end $$;
+
+create or replace procedure pg_temp.retire(target text, old oid, definitions jsonb) language plpgsql as $$
+begin
+  call pg_temp.move_readers(target, old, definitions, may_retype_models => true);
+exception when dependent_objects_still_exist then
+  -- A new type may have reached someone's view through a model's view, whose own step may yet keep the old type.
+  call pg_temp.move_readers(target, old, definitions, may_retype_models => false);
+end $$;
+
+create or replace procedure pg_temp.publish(target text, fresh regclass, full_refresh boolean default false)
+language plpgsql as $$
+begin
+  call pg_temp.put_in_place(target, fresh, full_refresh => full_refresh);
+  call pg_temp.finish(target);
+end $$;

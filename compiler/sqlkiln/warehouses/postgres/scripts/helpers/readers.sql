@@ -1,0 +1,148 @@
+-- The views that read a relation ------------------------------------------------------------------------------------
+
+-- A view is bound to a table itself, not to its name, so each must be bound again when a new table takes the name.
+create or replace function pg_temp.readers_of(relations oid[]) returns setof pg_class language plpgsql stable as $$
+begin
+  return query
+    select * from pg_class
+    where oid = any (array(
+      select r.ev_class from pg_depend d join pg_rewrite r on r.oid = d.objid
+      where d.refclassid = 'pg_class'::regclass and d.refobjid = any (relations)
+        and d.classid = 'pg_rewrite'::regclass and r.rulename = '_RETURN' and r.ev_class <> all (relations)))
+    order by relkind desc, relnamespace, relname;
+end $$;
+
+create or replace function pg_temp.may_redefine(reader pg_class) returns boolean language sql stable as $$
+  select pg_has_role(reader.relowner, 'usage') and has_schema_privilege(reader.relnamespace, 'create')
+    and not pg_is_other_temp_schema(reader.relnamespace)
+$$;
+
+-- LOCK TABLE on a view would lock every table under it too. This changes nothing, and locks the relation alone.
+create or replace procedure pg_temp.lock_alone(relation oid) language plpgsql as $$
+begin
+  execute format('alter table %s owner to %s', relation::regclass, (select relowner::regrole from pg_class where oid = relation));
+end $$;
+
+-- Locks the readers and then the relation, as a query would, and gives each reader's definition by its name.
+create or replace function pg_temp.hold_readers(relation oid) returns jsonb language plpgsql as $$
+declare
+  reader pg_class;
+  reader_name text;
+begin
+  for reader_name in select pg_temp.name_of(oid) from pg_temp.readers_of(array[relation]) order by 1 loop
+    continue when reader_name is null;
+    call pg_temp.take_turn(reader_name);
+  end loop;
+  for reader in select * from pg_temp.readers_of(array[relation]) loop
+    if not pg_temp.may_redefine(reader) then
+      raise exception 'cannot replace %: the % % reads it, and role % may not redefine that', pg_temp.name_of(relation),
+          pg_temp.kind_of(reader.oid), pg_temp.name_of(reader.oid), current_user
+        using errcode = 'dependent_objects_still_exist', detail = format('It belongs to role %s.', reader.relowner::regrole),
+          hint = 'Nothing was changed. Keep the columns that it reads and put new columns last, or apply as a member of that role.';
+    end if;
+    call pg_temp.lock_alone(reader.oid);
+  end loop;
+  call pg_temp.lock_alone(relation);
+  return (
+    select coalesce(jsonb_object_agg(pg_temp.name_of(oid), rtrim(pg_get_viewdef(oid), ';')), '{}')
+    from pg_temp.readers_of(array[relation]));
+end $$;
+
+create or replace procedure pg_temp.redefine_view(relation oid, query text) language plpgsql as $$
+begin
+  execute format('create or replace view %s %s as %s', relation::regclass,
+    (select 'with (' || array_to_string(array_remove(reloptions, null), ', ') || ')' from pg_class where oid = relation), query);
+end $$;
+
+-- A query with the reader's columns that reads nothing, and fails with a message when it is run.
+create or replace function pg_temp.detached_query(reader oid, cause text) returns text language sql stable as $$
+  select format('select %s where %L::text::boolean',
+    string_agg(format('null::%s%s as %I', type, collated, name), ', ' order by place),
+    format('%s is detached because %s changed. Apply its model to rebuild it.', pg_temp.name_of(reader), cause))
+  from pg_temp.columns_of(reader)
+$$;
+
+-- Gives one reader a new query. If it must be made anew for that, the old one joins `retired`, and its own readers
+-- join `definitions`.
+create or replace procedure pg_temp.rebind_reader(
+  reader pg_class, query text, kind text, may_retype boolean, inout retired oid[], inout definitions jsonb
+) language plpgsql as $$
+declare
+  target constant text := pg_temp.name_of(reader.oid);
+  staging constant text := format('%s.sqlkiln_new_%s', reader.relnamespace::regnamespace, reader.oid);
+  items jsonb;
+begin
+  if reader.relkind = 'v' then
+    begin
+      call pg_temp.redefine_view(reader.oid, query);
+      return;
+    exception when invalid_table_definition then
+      if not may_retype then
+        raise;
+      end if;
+    end;
+  end if;
+  execute format('create %s %s as %s %s', kind, staging, query, case when kind <> 'view' then 'with no data' end);
+  definitions := pg_temp.hold_readers(reader.oid) || definitions;
+  items := pg_temp.attachments(reader.oid, target, kind);
+  call pg_temp.swap(reader.oid, staging::regclass, items);
+  call pg_temp.restore_attachments(target::regclass, items);
+  call pg_temp.write_note(target::regclass, pg_temp.note_on(reader.oid));
+  if kind <> 'view' and reader.relispopulated then
+    execute format('refresh materialized view %s', target);
+  end if;
+  retired := retired || reader.oid;
+end $$;
+
+-- Moves every reader off the old relation, and drops it. A model's view that no longer fits is left detached for
+-- its own step to redefine; anyone else's fails this step.
+create or replace procedure pg_temp.move_readers(target text, old oid, definitions jsonb, may_retype_models boolean)
+language plpgsql as $$
+declare
+  retired oid[] := array[old];
+  reader pg_class;
+  stuck boolean := false;
+  moved boolean;
+begin
+  -- One reader may fit only once another has moved, so go round until none is left or none can move.
+  while exists (select from pg_temp.readers_of(retired)) loop
+    moved := false;
+    for reader in select * from pg_temp.readers_of(retired) loop
+      begin
+        call pg_temp.rebind_reader(reader, definitions ->> pg_temp.name_of(reader.oid), pg_temp.kind_of(reader.oid),
+          may_retype_models or not pg_temp.is_model(reader.oid), retired, definitions);
+        moved := true;
+      exception when syntax_error_or_access_rule_violation or data_exception or feature_not_supported then
+        continue when not stuck;
+        if not pg_temp.is_model(reader.oid) then
+          raise exception 'replacing % would break the % %: %', target, pg_temp.kind_of(reader.oid), pg_temp.name_of(reader.oid), sqlerrm
+            using errcode = 'dependent_objects_still_exist',
+              hint = 'Nothing was changed. Change the model, or change or drop that view, and apply again.';
+        end if;
+        raise warning '% is detached until its model is applied: %', pg_temp.name_of(reader.oid), sqlerrm;
+        call pg_temp.rebind_reader(reader, pg_temp.detached_query(reader.oid, target), 'view', true, retired, definitions);
+        moved := true;
+      end;
+    end loop;
+    stuck := not moved;
+  end loop;
+  call pg_temp.drop_retired(target, retired);
+end $$;
+
+create or replace procedure pg_temp.drop_retired(target text, retired oid[]) language plpgsql as $$
+declare
+  relation oid;
+  dependents text;
+begin
+  while cardinality(retired) > 0 loop
+    select one into strict relation from unnest(retired) as one
+    where not exists (select from pg_temp.readers_of(array[one]) as reader where reader.oid = any (retired)) limit 1;
+    execute format('drop %s %s', pg_temp.kind_of(relation), relation::regclass);
+    retired := array_remove(retired, relation);
+  end loop;
+exception when dependent_objects_still_exist then
+  get stacked diagnostics dependents = pg_exception_detail;
+  raise exception 'cannot replace %: %', target, regexp_replace(dependents, ' depends on [^' || chr(10) || ']*', ' depends on it', 'g')
+    using errcode = 'dependent_objects_still_exist',
+      hint = 'Nothing was changed. Keep the columns as they are and put new ones last, or drop that object, and apply again.';
+end $$;

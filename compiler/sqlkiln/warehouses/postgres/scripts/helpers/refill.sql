@@ -1,0 +1,124 @@
+-- Replacing a relation's contents, and keeping the relation -----------------------------------------------------------
+
+-- Whether something holds on to the table that cannot be moved to a new one, or only at a high price.
+create or replace function pg_temp.is_pinned(relation oid) returns boolean language plpgsql stable as $$
+begin
+  return exists (select from pg_temp.readers_of(array[relation]) as r where r.relkind = 'm' or not pg_temp.may_redefine(r))
+    or pg_temp.is_irreplaceable(relation)
+    or exists (
+      select from pg_depend d
+      where d.deptype = 'n' and (d.refclassid, d.refobjid) in (
+          ('pg_class'::regclass, relation), ('pg_type'::regclass, (select reltype from pg_class where oid = relation)))
+        and (d.classid in ('pg_proc'::regclass, 'pg_class'::regclass)
+          or d.classid = 'pg_policy'::regclass and (select polrelid <> relation from pg_policy where oid = d.objid)
+          or d.classid = 'pg_rewrite'::regclass
+            and (select ev_class <> relation and rulename <> '_RETURN' from pg_rewrite where oid = d.objid)));
+end $$;
+
+-- Dropping such a table would take its partitions with it, or take it out of a publication or a parent, in silence.
+create or replace function pg_temp.is_irreplaceable(relation oid) returns boolean language plpgsql stable as $$
+begin
+  return exists (select from pg_publication_rel where prrelid = relation)
+    or exists (select from pg_inherits where inhrelid = relation)
+    or exists (select from pg_class where oid = relation and relkind = 'p');
+end $$;
+
+-- A transaction at repeatable read that began before this one commits would find a new table empty.
+create or replace function pg_temp.others_hold_snapshots() returns boolean language plpgsql as $$
+begin
+  perform pg_stat_clear_snapshot();
+  return exists (
+    select from pg_stat_get_activity(null)
+    where datid = (select oid from pg_database where datname = current_database())
+      and backend_xmin is not null and usesysid is not null
+      and application_name <> current_setting('application_name'));
+end $$;
+
+-- The ALTER TABLE actions that give `relation` the columns of `fresh`, or null if none can, for their order.
+create or replace function pg_temp.column_changes(relation oid, fresh oid) returns text[] language plpgsql stable as $$
+begin
+  return (
+    select case when array_agg(name order by new.place) filter (where new.place is not null)
+        = array_agg(name order by old.place, new.place) filter (where new.place is not null)
+      then array_remove(array_agg(case
+        when new.place is null then format('drop column %I', name)
+        when old.place is null then format('add column %I %s%s', name, new.type, new.collated)
+        when (old.type, old.collated) <> (new.type, new.collated)
+          then format('alter column %I type %s%s using null', name, new.type, new.collated)
+        end order by new.place), null) end
+    from pg_temp.columns_of(relation) as old full join pg_temp.columns_of(fresh) as new using (name));
+end $$;
+
+create or replace function pg_temp.should_refill(relation oid, fresh oid, hooks_follow boolean) returns boolean
+language plpgsql as $$
+declare
+  kind constant text := pg_temp.kind_of(relation);
+begin
+  if kind <> pg_temp.kind_of(fresh) then
+    return false;
+  elsif kind = 'view' then
+    return true;
+  elsif kind = 'materialized view' then
+    return pg_get_viewdef(relation) = pg_get_viewdef(fresh);
+  elsif pg_temp.is_pinned(relation) then
+    return pg_temp.column_changes(relation, fresh) is not null;
+  elsif not pg_temp.others_hold_snapshots() then
+    return false;
+  elsif hooks_follow then
+    -- Hooks may alter what a view reads, which they can do only to a new table.
+    return pg_temp.column_changes(relation, fresh) = '{}' and not exists (select from pg_temp.readers_of(array[relation]));
+  end if;
+  return pg_temp.column_changes(relation, fresh) is not null;
+end $$;
+
+create or replace procedure pg_temp.insert_rows(target regclass, source regclass) language plpgsql as $$
+begin
+  execute (
+    select format('insert into %s (%s) overriding system value select %2$s from %s',
+      target, string_agg(quote_ident(name), ', '), source)
+    from pg_temp.columns_of(target) as stored join pg_temp.columns_of(source) using (name)
+    where not stored.generated);
+end $$;
+
+-- Gives `relation` the contents of `fresh`, and drops that. First it takes off what the last build made, what hooks
+-- may make again, and what would act on the delete and insert.
+create or replace procedure pg_temp.refill(relation regclass, fresh regclass, items jsonb, declared jsonb, hooks_follow boolean)
+language plpgsql as $$
+declare
+  target constant text := pg_temp.name_of(relation);
+  kind constant text := pg_temp.kind_of(relation);
+  note constant jsonb := pg_temp.note_on(relation);
+  changes text[];
+  item jsonb;
+begin
+  for item in select value from jsonb_array_elements(items) with ordinality order by ordinality desc loop
+    continue when item ->> 'drop' is null or declared @> jsonb_build_array(jsonb_build_object('key', item -> 'key'));
+    if pg_temp.is_made(item, note) or hooks_follow and item @> '{"early": false}'
+        or kind = 'table' and item ->> 'kind' in ('foreign key', 'trigger', 'rule', 'forced row security') then
+      call pg_temp.change_attachment(target, item, 'drop');
+    end if;
+  end loop;
+
+  if kind = 'view' then
+    if pg_get_viewdef(relation) <> pg_get_viewdef(fresh) then  -- An unchanged view blocks no reader.
+      call pg_temp.redefine_view(relation, pg_get_viewdef(fresh));
+    end if;
+  elsif kind = 'materialized view' then
+    execute format('refresh materialized view %s', relation);
+  else
+    begin
+      execute format('delete from %s', relation);
+    exception when object_not_in_prerequisite_state then  -- It is published, and has no key to publish deletes by.
+      execute format('truncate %s', relation);
+    end;
+    changes := pg_temp.column_changes(relation, fresh) || array(
+      select case new.relpersistence when 'u' then 'set unlogged' else 'set logged' end from pg_class old, pg_class new
+      where old.oid = relation and new.oid = fresh and old.relpersistence <> new.relpersistence);
+    if changes <> '{}' then
+      execute format('alter table %s %s', relation, array_to_string(changes, ', '));
+    end if;
+    call pg_temp.insert_rows(relation, fresh);
+  end if;
+  execute format('drop %s %s', kind, fresh);
+  call pg_temp.restore_attachments(relation, declared);
+end $$;

@@ -1,0 +1,17 @@
+{% import "scripts/parts.sql" as parts %}
+{{ parts.opening(plan) }}
+{% if plan.contract %}
+create temp view sqlkiln_query as
+{{ plan.select | terminated }}
+
+{{ parts.check_contract(plan, "'sqlkiln_query'") -}}
+{{ parts.contracted_table(plan, "sqlkiln_query") -}}
+drop view sqlkiln_query;
+{% else %}
+{{ parts.create_table(plan) }} as
+{{ plan.select | terminated }}
+{% endif %}
+
+{{ parts.indexes(plan) -}}
+{{ parts.publish(plan) -}}
+{{ parts.closing(plan) }}

@@ -1,0 +1,140 @@
+"""The scripts as text, under psql, and beside other sessions."""
+
+import os
+import subprocess
+import time
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
+
+import psycopg
+import pytest
+
+from sqlkiln.warehouses.plans import ClientScript, Seed, Setup
+from sqlkiln.warehouses.postgres.scripting import RUN_VALUES
+from support.databases import program
+from warehouses.postgres.harness import incremental, named, script, snapshot, table, view
+
+AWKWARD = [
+    "it's",
+    "C:\\new\\",
+    "$$ ${x} :y {{ z }} %s ?",
+    "a\r\n\\q",
+    "\x1a\x85\u2028\ufeffé😀",
+    "<<sqlkiln secret X>>",
+    "",
+    None,
+]
+
+
+def seed(rows, type="text"):
+    return Seed(relation=named("s"), columns=(("v", type),), rows=[(value,) for value in rows])
+
+
+@pytest.mark.parametrize("build", [view, table])
+def test_a_script_is_the_select_and_at_most_seven_lines(build):
+    select = "select\n  '$$ 5% :x' as n -- the end"
+    text = script(build(select))
+    assert f"\n{select}\n" in text
+    assert len(text.splitlines()) - len(select.splitlines()) <= 7
+
+
+def test_psql_ignores_the_users_settings_and_takes_any_file_name(db, shared_database, tmp_path):
+    steps = {
+        "a seed's `name` :x \\.sql": seed(AWKWARD),
+        "bad.sql": table("select 1 / 0"),
+        "after.sql": view("select 1"),
+    }
+    bundle = tmp_path / "bundle"
+    bundle.mkdir()
+    files = {"setup.sql": Setup(schemas=()), "apply.sql": ClientScript(files=tuple((name, True) for name in steps))}
+    for name, plan in (steps | files).items():
+        (bundle / name).write_text(script(plan), encoding="utf-8")
+    (tmp_path / "rc").write_text("\\set AUTOCOMMIT off\n\\set ON_ERROR_ROLLBACK on\n\\set SINGLELINE on\n")
+    hostile = {
+        "PSQLRC": str(tmp_path / "rc"),
+        "PGCLIENTENCODING": "SJIS",
+        "PGOPTIONS": "-c standard_conforming_strings=off",
+    }
+    command = [program("psql"), shared_database.url, "-f", bundle / "apply.sql"]
+    done = subprocess.run(command, env=os.environ | hostile, capture_output=True, text=True, check=False)
+    assert (done.returncode, "division by zero" in done.stderr) == (3, True)
+    assert db.column("table a.s") == AWKWARD
+    assert db.value("select to_regclass('a.v')") is None
+
+
+def test_no_text_of_ours_reads_as_a_placeholder():
+    text = script(Setup(schemas=(("", "a"),))) + script(seed(AWKWARD))
+    assert "${" not in text
+    assert "<<sqlkiln" not in text
+
+
+def test_a_new_seed_row_is_a_small_diff(db):
+    rows = [str(number) for number in range(5000)]
+    before, after = (set(script(seed(values)).splitlines()) for values in (rows, ["new", *rows]))
+    assert before ^ after == {"('new'),"}
+    db.apply(seed(rows))
+    assert db.column("table a.s") == rows
+
+
+def test_a_seed_value_is_never_cut_short(db):
+    with pytest.raises(psycopg.errors.StringDataRightTruncation):
+        db.apply(seed(["abcd"], "varchar(3)"))
+
+
+def test_setup_needs_no_rights_and_may_run_again(deployer):
+    deployer.apply(Setup(schemas=(("", "a"),), session={"search_path": "a, public"}))
+    run, started = deployer.sql(f"select {RUN_VALUES['invocation_id']}, {RUN_VALUES['run_started_at']}")[0]
+    assert uuid.UUID(run).version == 4
+    assert datetime.fromisoformat(started).utcoffset() == timedelta(0)
+    deployer.apply(table("select 1"), table("select 2"))
+    assert deployer.value("table m") == 2
+
+
+def test_every_step_may_share_one_transaction(db):
+    steps = [
+        table("select 1 as id", name="t"),
+        view("table a.t"),
+        incremental("table a.v", strategy="merge", unique_key=("id",)),
+        snapshot("table a.m"),
+        seed([]),
+    ]
+    with db.connection.transaction():
+        db.sql("\n".join(script(step) for step in steps * 3))
+    assert db.sql("select count(*) from a.h, a.m") == [(1,)]
+
+
+def test_a_second_apply_waits_past_the_lock_timeout_and_sees_the_firsts_rows(db, connect):
+    plan = incremental("select 1 as n", "select max(n) + 1 as n from a.m")
+    second = connect()
+    second.sql("set lock_timeout = '1ms'")
+    with ThreadPoolExecutor() as pool:
+        with db.connection.transaction():
+            db.apply(plan)
+            waiting = pool.submit(second.apply, plan)
+            while not waiting.done() and not db.value("select count(*) from pg_locks where not granted"):
+                time.sleep(0.01)
+            time.sleep(0.02)
+        waiting.result()
+    assert db.column("table a.m") == [1, 2]
+
+
+@pytest.mark.parametrize("hooks", [(), ("alter table a.m add primary key (n);",)])
+def test_a_reader_with_an_older_snapshot_sees_the_old_rows(db, shared_database, hooks):
+    db.apply(table("select 1 as n", post_hooks=hooks))
+    with psycopg.connect(shared_database.url) as reader:
+        reader.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
+        reader.execute("select 1")
+        db.apply(table("select 2 as n", post_hooks=hooks))
+        assert reader.execute("table a.m").fetchall() == [(1,)]
+    assert db.column("table a.m") == [2]
+
+
+def test_an_unchanged_view_waits_for_no_reader(db, shared_database):
+    db.apply(view("select 1 as n"))
+    db.sql("set lock_timeout = '20ms'")
+    with psycopg.connect(shared_database.url) as reader:
+        reader.execute("table a.v")
+        db.apply(view("select 1 as n -- the same"))
+        with pytest.raises(psycopg.errors.LockNotAvailable):
+            db.apply(view("select 2 as n"))
