@@ -61,6 +61,11 @@ def text_literal(text: str) -> str:
     return "e'" + _FRAGILE.sub(lambda found: f"\\x{ord(found[0]):02x}", text.replace("\\", "\\\\")) + "'"
 
 
+def comment_literal(text: str) -> str:
+    """COMMENT ON takes only a plain string, and reads no escapes in it."""
+    return "'" + re.sub(r"\r\n?", "\n", text).replace("\0", "").replace("'", "''") + "'"
+
+
 def json_rows(rows: Iterable[Sequence[str | None]]) -> str:
     """A string literal of JSON, one row to a line, in which no client or executor finds anything to substitute."""
     text = ",\n".join(map(json.JSONEncoder(ensure_ascii=False).encode, rows))
@@ -120,6 +125,7 @@ def run_values_in(select: str) -> dict[str, str]:
 FILTERS: Mapping[str, Callable[..., Any]] = {
     "changes_path": hooks.changes_path,
     "client_path": client_path,
+    "comment_literal": comment_literal,
     "derived_name": derived_name,
     "hook_branches": hooks.branches,
     "json_rows": json_rows,

@@ -2,7 +2,7 @@
 {% set is_warning = ("failures " ~ plan.warn_if) | operand %}
 select sqlkiln_verdict({{ ("test " ~ plan.name) | literal }}, message, {{ is_error }}, {{ is_warning }}) as status, message
 {% if plan.fail_calc == "count(*)" %}
-from (select count(*) as failures, failures || ' failing rows' as message from (
+from (select count(*) as failures, count(*) || ' failing rows' as message from (
 {{ plan.select }}
 ));
 {% else %}

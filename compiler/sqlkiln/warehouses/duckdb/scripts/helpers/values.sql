@@ -5,6 +5,7 @@ create or replace temp macro sqlkiln_keeps_time(original, converted) as
   regexp_matches(typeof(converted), '^(DATE|TIME)[A-Z_ ]*$')
   and try_cast(converted as varchar) is not null
   and (typeof(converted) like '%\_NS' escape '\' or not regexp_matches(original, ':\d\d\.\d{6}\d*[1-9]'))
+  and (typeof(converted) like '%ZONE' or not regexp_matches(original, ':\d\d(\.\d+)? ?[-+][0:]*[1-9]'))
   and (
     typeof(converted) not in ('DATE', 'TIMESTAMP_S', 'TIMESTAMP_MS')
     or try_cast(converted as timestamp) is not distinct from try_cast(original as timestamp)

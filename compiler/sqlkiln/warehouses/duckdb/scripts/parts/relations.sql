@@ -64,12 +64,12 @@ create {{ "unique " if index.unique }}index if not exists {{ plan.relation | der
 {% set relation = plan.relation %}
 {% set known_columns = plan.contract.columns | map(attribute="name") | list if plan.contract else known_columns %}
 {% if plan.comment is not none %}
-comment on {{ kind }} {{ relation.sql }} is {{ plan.comment | replace("\0", "") | literal }};
+comment on {{ kind }} {{ relation.sql }} is {{ plan.comment | comment_literal }};
 {% endif %}
 {% if known_columns %}
 {% set known_columns = known_columns | map("lower") | list %}
 {% for name, text in plan.column_comments.items() if name | lower in known_columns %}
-comment on column {{ relation.sql }}.{{ name | quote }} is {{ text | replace("\0", "") | literal }};
+comment on column {{ relation.sql }}.{{ name | quote }} is {{ text | comment_literal }};
 {% endfor %}
 {% elif plan.column_comments %}
 {% set database = relation.database | quote ~ "." if relation.database else "" %}
@@ -80,7 +80,7 @@ create view {{ database }}{{ schema | quote }}.{{ relation.name | quote }} as se
 set variable sqlkiln_paths = sqlkiln_comment_paths({{ relation.sql | literal }}, {{ relation.database | literal }}, {{ relation.schema | literal }}, {{ schema | literal }});
 {% for name, text in plan.column_comments.items() %}
 set search_path = sqlkiln_path_to_column({{ name | literal }});
-comment on column {{ relation.name | quote }}.{{ name | quote }} is {{ text | replace("\0", "") | literal }};
+comment on column {{ relation.name | quote }}.{{ name | quote }} is {{ text | comment_literal }};
 {% endfor %}
 set search_path = getvariable('sqlkiln_search_path');
 drop view {{ database }}{{ schema | quote }}.{{ relation.name | quote }};

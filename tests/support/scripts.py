@@ -1,0 +1,106 @@
+"""Runs plans as scripts on a real warehouse, with no compiler and no executor."""
+
+import functools
+
+import duckdb
+import psycopg
+import pytest
+
+from sqlkiln.warehouses import warehouse_named
+from sqlkiln.warehouses.plans import Setup, StoredName
+from sqlkiln.warehouses.scripts import ScriptWriter
+
+SETUP = Setup(schemas=(("", "a"), ("", "raw")))
+
+
+def named(name, schema="a"):
+    quoted = ('"' + part.replace('"', '""') + '"' for part in (schema, name))
+    return StoredName("", schema, name, ".".join(quoted))
+
+
+M = named("m")
+
+
+@functools.cache
+def writer(warehouse_type):
+    return ScriptWriter(warehouse_named(warehouse_type))
+
+
+class Session:
+    """One connection, on which the schemas `a` and `raw` exist."""
+
+    def __init__(self, database):
+        self.database, self.type = database, database.type
+        self.warehouse, self.script = warehouse_named(self.type), writer(self.type).script
+        is_duckdb = self.type == "duckdb"
+        self.connection = duckdb.connect(database.path) if is_duckdb else psycopg.connect(database.url, autocommit=True)
+        self._last_kind = None
+        self.execute(self.script(SETUP))
+
+    def execute(self, sql):
+        """The rows of the last statement."""
+        if self.type == "duckdb":
+            return self.connection.execute(sql).fetchall()
+        cursor = self.connection.execute(sql.encode())
+        while cursor.nextset():
+            pass
+        return cursor.fetchall() if cursor.description else []
+
+    def apply(self, plan):
+        """Runs the plan in a transaction. A plan of another kind comes from another bundle, with its own setup."""
+        if self._last_kind not in (None, plan.template):
+            self.execute(self.script(SETUP))
+        self._last_kind = plan.template
+        self.execute("begin")
+        try:
+            rows = self.execute(self.script(plan))
+        except Exception:
+            self.execute("rollback")
+            raise
+        self.execute("commit")
+        return rows
+
+    def refuses(self, plan, match=None):
+        with pytest.raises((duckdb.Error, psycopg.Error), match=match and f"(?is){match}"):
+            self.apply(plan)
+
+    def succeeds(self, plan):
+        try:
+            self.apply(plan)
+        except (duckdb.Error, psycopg.Error):
+            return False
+        return True
+
+    def rows(self, columns="*", relation="a.m"):
+        return in_order(self.execute(f"select {columns} from {relation}"))
+
+    def columns(self, name="m"):
+        """Each column's type, in lower case and without its size."""
+        found = self.execute(
+            "select column_name, data_type from information_schema.columns "
+            f"where table_schema = 'a' and table_name = '{name}' order by ordinal_position"
+        )
+        return {column: type.lower().partition("(")[0] for column, type in found}
+
+    def relations(self):
+        sql = "select table_name, table_type from information_schema.tables where table_schema = 'a'"
+        return dict(self.execute(sql))
+
+
+def in_order(rows):
+    return sorted(rows, key=lambda row: [(cell is None, cell) for cell in row])
+
+
+def values(columns, rows):
+    """A query that gives these rows. `columns` maps each name to its type."""
+
+    def line(row):
+        cells = ("null" if cell is None else f"'{cell}'" for cell in row)
+        return ", ".join(
+            f"cast({cell} as {type}) as {name}" for cell, (name, type) in zip(cells, columns.items(), strict=True)
+        )
+
+    return (
+        "\nunion all ".join(f"select {line(row)}" for row in rows)
+        or f"select {line([None] * len(columns))} where false"
+    )

@@ -1,0 +1,89 @@
+"""The profile's session settings, the shell's script, and the configs and text that Python prepares."""
+
+import duckdb
+import pytest
+
+from sqlkiln.warehouses.duckdb.scripting import read_options, text_literal
+from sqlkiln.warehouses.plans import Check, ClientScript, Setup, Table
+from support.scripts import SETUP, M, writer
+
+script = writer("duckdb").script
+
+
+def test_settings_secrets_and_attached_databases(session, tmp_path):
+    duckdb.connect(tmp_path / "landing.duckdb").close()
+    settings = {
+        "settings": {"TimeZone": "Asia/Tokyo", "threads": 1, "preserve_insertion_order": False},
+        "secrets": [
+            {"type": "http", "bearer_token": "it's", "scope": ["https://a.example", "https://b.example"]},
+            {"type": "http", "name": "named", "provider": "config", "extra_http_headers": {"X-Team": "data"}},
+        ],
+        "attach": [
+            {"path": str(tmp_path / "landing.duckdb"), "read_only": True, "type": "duckdb"},
+            {"path": str(tmp_path / "b.duckdb"), "alias": "Out", "options": {"block_size": 16384, "read_only": False}},
+        ],
+    }
+    for _ in range(2):
+        session.execute(script(Setup(schemas=(("Out", "a"),), session=settings)))
+    assert session.execute("select current_setting('TimeZone'), current_setting('threads')") == [("Asia/Tokyo", 1)]
+    assert session.rows("name, len(scope)", "duckdb_secrets() where not persistent")[0] == ("_dbt_secret_1", 2)
+    attached = session.rows("database_name, readonly", "duckdb_databases() where not internal")
+    assert attached == [("Out", False), ("landing", True), ("wh", False)]
+
+
+def test_extensions_are_installed_and_loaded(session):
+    extensions = ["httpfs", {"name": "h3", "repo": "community"}, {"name": "own", "repo": "/opt/it's"}]
+    statements = session.connection.extract_statements(script(Setup(schemas=(), session={"extensions": extensions})))
+    assert [statement.query.strip().rstrip(";") for statement in statements[:6]] == [
+        *("install 'httpfs'", "load 'httpfs'", "install 'h3' from community", "load 'h3'"),
+        *("install 'own' from '/opt/it''s'", "load 'own'"),
+    ]
+
+
+def test_the_shell_is_quiet_shows_warnings_and_stops_at_an_error(duck, tmp_path):
+    def apply(plans):
+        client = ClientScript(files=tuple((name, True) for name in plans))
+        for name, plan in (plans | {"setup.sql": SETUP, "apply.sql": client}).items():
+            (tmp_path / name).write_text(script(plan) + "\n", encoding="utf-8")
+        return duck.apply_with_client(tmp_path)
+
+    passes, warns = (
+        Check(name="fine", select="select 1 where false"),
+        Check(name="odd", select="select 1", error_if=None),
+    )
+    assert apply({'it\'s a "b" \\ é.sql': Table(relation=M, select="select 1"), "fine.sql": passes}) == (0, "")
+    status, output = apply({"odd.sql": warns})
+    assert status == 0
+    assert "test odd warned: 1 failing rows" in output
+    broken = Table(relation=M, select="select 2", post_hooks=("select error('boom');",))
+    status, output = apply({"broken.sql": broken, "later.sql": Table(relation=M, select="select 3")})
+    assert status != 0
+    assert "boom" in output
+    assert duck.execute("from a.m") == [(1,)]
+
+
+@pytest.mark.parametrize("text", ["", "it's", "a\\n\r\nb", "${x}'\\", "\0a\0", "\x01f\x7fé"])
+def test_a_literal_says_its_text(text):
+    literal = text_literal(text)
+    assert duckdb.sql(f"select {literal}").fetchall() == [(text,)]
+    assert not [mark for mark in ("\r", "\0", "${") if mark in literal]
+
+
+@pytest.mark.parametrize(
+    ("config", "named"),
+    [
+        ({"materialized": "incremental", "incremental_strategy": "merge", "merge_clauses": {"x": []}}, "merge_clauses"),
+        ({"table_properties": "with (type = 'iceberg')"}, "table_properties"),
+        ({"indexes": {"columns": ["id"]}}, "list"),
+        ({"indexes": [{"columns": "id"}]}, "columns"),
+        ({"indexes": [{"columns": ["id"], "uniq": True}]}, "uniq"),
+        ({"indexes": [{"columns": ["id"], "unique": "no"}]}, "unique"),
+    ],
+)
+def test_a_config_that_would_be_lost_is_refused_by_name(config, named):
+    with pytest.raises(ValueError, match=named):
+        read_options(config)
+
+
+def test_configs_that_change_nothing_on_duckdb_are_accepted():
+    assert read_options({"materialized": "table", "partition_by": {"field": "day"}, "merge_clauses": {"x": []}}) == {}
