@@ -15,7 +15,7 @@ from sqlkiln_apply import report
 from sqlkiln_apply.bundle import Bundle, open_bundle
 from sqlkiln_apply.errors import ApplyError
 from sqlkiln_apply.manifest import Step
-from sqlkiln_apply.run import DEFAULTS, Options, Run
+from sqlkiln_apply.run import DEFAULTS, Options, Result, Run
 from sqlkiln_apply.secrets import MASK
 from sqlkiln_apply.selection import selected_steps
 
@@ -91,19 +91,22 @@ def _main(call: argparse.Namespace) -> int:
         raise ApplyError("give the bundle's folder first, and the warehouse's URL after --url")
     bundle = open_bundle(call.bundle)
     steps = selected_steps(bundle.manifest.steps, call.select, call.exclude)
+    earlier = report.read_results(call.retry, bundle.manifest.steps) if call.retry else []
     if call.retry:
         wanted = set(steps if call.select or call.exclude else bundle.manifest.steps)
-        steps = [step for step in report.steps_to_retry(call.retry, bundle.manifest.steps) if step in wanted]
+        steps = [step for step in report.steps_to_retry(earlier, bundle.manifest.steps) if step in wanted]
     setup, scripts = bundle.setup(), {step: bundle.script(step) for step in steps}
     if not call.dry_run:
-        return _apply(call, bundle, setup, scripts)
+        return _apply(call, bundle, setup, scripts, earlier)
     for step in steps:
         _say(report.step_line(step))
     _say(f"Verified {len(steps)} scripts for {bundle.manifest.warehouse}. Nothing was run.")
     return 0
 
 
-def _apply(call: argparse.Namespace, bundle: Bundle, setup: str, scripts: dict[Step, str]) -> int:
+def _apply(
+    call: argparse.Namespace, bundle: Bundle, setup: str, scripts: dict[Step, str], earlier: list[Result]
+) -> int:
     url = os.environ.get(URL_VARIABLE) if call.url is None else call.url
     if not url:
         raise ApplyError(f"no warehouse is given: pass --url, or set {URL_VARIABLE}")
@@ -118,7 +121,7 @@ def _apply(call: argparse.Namespace, bundle: Bundle, setup: str, scripts: dict[S
     finally:
         # A run that never began leaves the last results alone, so that they can still be retried.
         if run.results or not scripts:
-            _close(call, run, time.perf_counter() - started)
+            _close(call, run, earlier, time.perf_counter() - started)
     return report.exit_status(run.results)
 
 
@@ -128,7 +131,7 @@ def _check_writable(path: Path) -> None:
         raise ApplyError(f"cannot write the results to {path}")
 
 
-def _close(call: argparse.Namespace, run: Run, seconds: float) -> None:
+def _close(call: argparse.Namespace, run: Run, earlier: list[Result], seconds: float) -> None:
     for result in run.results:
         if result.status == "error":
             _say("\n" + report.failure_text(result, Path(call.bundle)))
@@ -136,7 +139,8 @@ def _close(call: argparse.Namespace, run: Run, seconds: float) -> None:
         _say("\nThe run was rolled back. Nothing was published.")
     _say("\n" + report.summary(run.results, seconds))
     if call.results:
-        report.write_results(call.results, run.results, run.invocation_id, run.started_at)
+        latest = {result.step.id: result for result in (*earlier, *run.results)}  # so a retry can be retried
+        report.write_results(call.results, list(latest.values()), run.invocation_id, run.started_at)
 
 
 def _say(text: str) -> None:

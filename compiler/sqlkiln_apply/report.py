@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from sqlkiln_apply.errors import ApplyError
 from sqlkiln_apply.manifest import Step
 from sqlkiln_apply.results import Result, Status
-from sqlkiln_apply.selection import downstream, with_run_hooks
+from sqlkiln_apply.selection import downstream, with_companions, with_run_hooks
 
 RESULTS_FORMAT = 1
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -82,17 +82,29 @@ def write_results(path: Path, results: Sequence[Result], invocation_id: str, sta
         raise ApplyError(f"cannot write the results: {problem}") from None
 
 
-def steps_to_retry(path: Path, steps: Sequence[Step]) -> list[Step]:
-    """Of the steps in a results file: those that did not succeed or have changed since, and what depends on them."""
+def read_results(path: Path, steps: Sequence[Step]) -> list[Result]:
+    """The results of those steps that the bundle still has. Each step has the checksum that it had then."""
+    by_id = {step.id: step for step in steps}
     try:
         entries = json.loads(path.read_bytes())["results"]
-        earlier = {entry["id"]: entry["status"] in ("pass", "warn") and entry["checksum"] for entry in entries}
+        results = [_result(entry, by_id[entry["id"]]) for entry in entries if entry["id"] in by_id]
     except OSError as problem:
         raise ApplyError(f"cannot read the results to retry: {problem}") from None
     except (ValueError, LookupError, TypeError, RecursionError):
         raise ApplyError(f"{path} is not a results file, as --results writes") from None
-    if earlier and not any(step.id in earlier for step in steps):
+    if entries and not results:
         raise ApplyError(f"{path} holds the results of another bundle")
-    unfinished = {step.id for step in steps if earlier.get(step.id, step.checksum) != step.checksum}
-    chosen = with_run_hooks(steps, downstream(steps, unfinished) & earlier.keys())
-    return [step for step in steps if step.id in chosen and step.id in earlier]
+    return results
+
+
+def _result(entry: dict[str, Any], step: Step) -> Result:
+    step = step._replace(checksum=entry["checksum"])
+    return Result(step, entry["status"], entry["message"], float(entry["seconds"]), entry["line"])
+
+
+def steps_to_retry(earlier: Sequence[Result], steps: Sequence[Step]) -> list[Step]:
+    """Of the steps that ran: those that did not succeed or have changed since, and what depends on them."""
+    finished = {result.step.id: result.succeeded and result.step.checksum for result in earlier}
+    unfinished = {step.id for step in steps if finished.get(step.id, step.checksum) != step.checksum}
+    chosen = with_run_hooks(steps, with_companions(steps, downstream(steps, unfinished) & finished.keys()))
+    return [step for step in steps if step.id in chosen and step.id in finished]

@@ -43,7 +43,9 @@ def downstream(steps: Sequence[Step], roots: Collection[str], depth: float = mat
             distance[step.id] = min(above) + (step.kind in _RELATION_KINDS)
             if step.kind in CHECK_KINDS:
                 ends.add(step.id)
-    return {step_id for step_id, steps_away in distance.items() if steps_away <= depth}
+    # Hooks and unit tests are below a relation's parents, but belong to the relation: `with_companions` adds them.
+    belong_below = {step.id for step in steps if step.kind in ("hook", "unit_test")}.difference(roots)
+    return {step_id for step_id, steps_away in distance.items() if steps_away <= depth} - belong_below
 
 
 def with_companions(steps: Sequence[Step], chosen: Collection[str]) -> set[str]:

@@ -75,16 +75,16 @@ def _filled(text: str, kind: str, values: Mapping[str, str], dollar_tags: tuple[
     def value_for(placeholder: re.Match[str]) -> str:
         name, before = placeholder[1], text[: placeholder.start()]
         value = values[name]
+        for tag in dollar_tags:
+            reach = len(tag) - 1  # the value may complete a tag that its neighbours begin or end
+            if tag in before[-reach:] + value + text[placeholder.end() :][:reach]:
+                raise ApplyError(f"the value of the secret {name} would close the dollar quote around it")
         if re.fullmatch(r"\w+", value) and (kind != "code" or dollar_tags):
             return value
         if kind not in ("string", "escaped"):
             raise ApplyError(f"the secret {name} does not stand in a '...' string, so its value could be read as SQL")
         if "'" in value and (before.count("''") + before.count("\\'")) % 2:
             raise ApplyError(f"the secret {name} stands in a string within a string, and its value holds a quote")
-        reach = max(map(len, dollar_tags), default=1) - 1
-        for tag in dollar_tags:
-            if tag in before[len(before) - min(reach, len(before)) :] + value + text[placeholder.end() :][:reach]:
-                raise ApplyError(f"the value of the secret {name} would close the dollar quote around it")
         return (value.replace("\\", "\\\\") if kind == "escaped" else value).replace("'", "''")
 
     return SECRET_PLACEHOLDER.sub(value_for, text)

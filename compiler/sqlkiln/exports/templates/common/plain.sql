@@ -14,12 +14,12 @@
 {% endif %}
 {{ script.sql }}
 {% if is_wrapped %}
-commit;
+{{ parts.commit }}
 {% endif %}
 {% endfor %}
 
 {% if release.atomic %}
 {{ parts.reach(1) }}
-commit;
+{{ parts.commit }}
 {% endif %}
 {{ parts.reach(2 if release.atomic else release.scripts | length + 1) }}

@@ -1,4 +1,5 @@
 {% set begin = "begin isolation level read committed;" %}
+{% set commit = "commit;" %}
 
 {% macro opening(release) %}
 set client_encoding = 'UTF8';

@@ -1,0 +1,98 @@
+"""Exports deployed to PostgreSQL by Sqitch and Liquibase themselves."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from support.bundles import FAILS, step, table, tables, write_bundle
+from support.databases import Postgres, program
+
+pytestmark = pytest.mark.slow
+
+
+class Sqitch:
+    form = "sqitch"
+
+    def __init__(self, executable, database, folder):
+        self.folder = folder
+        self._command = [executable]
+        self._target = ["--target", database.url.replace("postgresql:", "db:pg:")]
+
+    def deploy(self):
+        return _run([*self._command, "deploy", "--verify", *self._target], self.folder)
+
+    def undo_everything(self):
+        return _run([*self._command, "revert", "-y", *self._target], self.folder)
+
+
+class Liquibase:
+    form = "liquibase"
+
+    def __init__(self, executable, database, folder):
+        self.folder = folder
+        url = database.url.replace("postgresql://postgres@", "jdbc:postgresql://")
+        self._command = [executable, "--changelog-file=changelog.xml", f"--url={url}", "--username=postgres"]
+
+    def deploy(self):
+        return _run([*self._command, "update"], self.folder)
+
+    def undo_everything(self):
+        return _run([*self._command, "rollback-count", "--count=99"], self.folder)
+
+
+def _run(command, folder):
+    settings = {"SQITCH_FULLNAME": "tests", "SQITCH_EMAIL": "tests@localhost", "LIQUIBASE_ANALYTICS_ENABLED": "false"}
+    return subprocess.run(
+        command,
+        cwd=folder,
+        env=os.environ | settings,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=300,
+        check=False,
+    )
+
+
+def succeeds(done):
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.fixture(params=[Sqitch, Liquibase], ids=["sqitch", "liquibase"])
+def tool(request, postgres, tmp_path):
+    variable = f"SQLKILN_TEST_{request.param.form.upper()}"
+    executable = os.environ.get(variable) or program(request.param.form)
+    if not executable:
+        pytest.skip(f"put {request.param.form} on PATH, or set {variable} to its path")
+    return request.param(executable, postgres, tmp_path / "migrations")
+
+
+@pytest.mark.parametrize(("options", "kept"), [((), {"x"}), (("--atomic",), set())], ids=["by step", "atomic"])
+def test_a_failing_test_fails_the_deploy_and_a_fixed_release_takes_its_place(
+    tool, export, postgres, tmp_path, options, kept
+):
+    check = step("check", f"create table a.half (id int); {FAILS}", "x", kind="test")
+    export(write_bundle(tmp_path / "bad", "postgres", table("x"), check, table("y")), tool.form, tool.folder, *options)
+    failed = tool.deploy()
+    assert failed.returncode != 0
+    assert '"broken"' in failed.stdout
+    assert tables(postgres) == kept
+
+    fixed = write_bundle(tmp_path / "fixed", "postgres", table("x"), table("y"))
+    export(fixed, tool.form, tool.folder, "--replace", *options)
+    succeeds(tool.deploy())
+    assert tables(postgres) == {"x", "y"}
+
+
+def test_awkward_sql_arrives_as_it_was_written(tool, export, postgres, tmp_path):
+    text = "${HOME} ${sqlkiln.dollar} $${x ? ?? {fn now()} :registry ]]> <&> e\u0301 é 日本 😀 \\ \t\n\ngo\n/\n;\n-- \n"
+    select = f"select '{text}' as v, '{{\"k\": 1}}'::jsonb ? 'k' as \"has?\" -- why?\n"
+    in_block = f"do $m$ begin insert into a.x {select}; end $m$;"
+    bare = step("bare", "vacuum a.x; create index concurrently on a.x (v); -- done", transaction=False)
+    bundle = write_bundle(tmp_path / "bundle", "postgres", table("x", select=select), step("more", in_block), bare)
+    export(bundle, tool.form, tool.folder)
+    succeeds(tool.deploy())
+    assert postgres.execute('select v, "has?" from a.x') == [(text, True)] * 2
+    assert postgres.execute("select count(*) from pg_indexes where schemaname = 'a'") == [(1,)]
