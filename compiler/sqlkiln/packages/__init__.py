@@ -1,0 +1,1 @@
+"""Finding, downloading and installing a project's packages."""
