@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from sqlkiln import sql_text
-from sqlkiln.warehouses.plans import StoredName
+from sqlkiln.warehouses.plans import Seed, StoredName
 from sqlkiln.warehouses.postgres.options import OPTION_KEYS, read_options
 
 __all__ = ["FILTERS", "MAX_NAME_BYTES", "OPTION_KEYS", "RUN_VALUES", "read_options", "text_literal"]
@@ -108,6 +108,28 @@ def value_lists(rows: Sequence[Sequence[str | None]]) -> Iterator[str]:
         yield ",\n".join(lines)
 
 
+def unrounded(type: str) -> str | None:
+    """The type without its precision, if that precision rounds what is stored."""
+    sized = re.fullmatch(
+        r"(numeric|decimal|dec|timestamp|timestamptz|time) *\([\d, -]+\)([\w ]*)", type.strip().lower()
+    )
+    return sized[1] + sized[2] if sized else None
+
+
+def loading_types(seed: Seed) -> dict[str, str]:
+    """A wider type for each column whose own would change a cell without an error. The script checks, then narrows."""
+    wider = {}
+    for place, (name, type) in enumerate(seed.columns):
+        cells = (row[place] or "" for row in seed.rows)
+        if whole := unrounded(type):
+            wider[name] = whole
+        elif type.lower() == "date" and any(":" in cell for cell in cells):
+            wider[name] = "timestamp"
+        elif re.match(r"(?i)(varchar|character varying) *\(\d+\)$", type) and any(cell[-1:] == " " for cell in cells):
+            wider[name] = "text"
+    return wider
+
+
 def psql_argument(text: str) -> str:
     """One argument of a psql meta-command, in which nothing is expanded."""
     if re.fullmatch(r"\w[\w./-]*", text, re.ASCII):
@@ -119,9 +141,11 @@ FILTERS: Mapping[str, Callable[..., Any]] = {
     "dollar_quoted": dollar_quoted,
     "embeddable": embeddable,
     "expressions": expressions,
+    "loading_types": loading_types,
     "name_literal": name_literal,
     "psql_argument": psql_argument,
     "sql_array": sql_array,
     "staging": staging,
+    "unrounded": unrounded,
     "value_lists": value_lists,
 }

@@ -26,13 +26,6 @@ do {{ body | dollar_quoted("hooks") }};
 {% endif %}
 {% endmacro %}
 
-{% macro batch(select) %}
-create temp table sqlkiln_batch as
-{{ select | terminated }}
-
-{{ parts.check_contract(plan, "'sqlkiln_batch'") -}}
-{% endmacro %}
-
 {% macro first_run() %}
 {% if plan.contract %}
 {{ parts.contracted_table(plan, "sqlkiln_batch") -}}
@@ -79,7 +72,7 @@ begin
 if not pg_temp.is_table({{ name }}) then
 
 {% if plan.contract %}
-{{ batch(plan.select) -}}
+{{ parts.batch(plan, plan.select) -}}
 {{ first_run() -}}
 drop table sqlkiln_batch;
 {% else %}
@@ -94,7 +87,7 @@ else
 {% for check in plan.incremental_guards %}
 {{ parts.guard(check) }}
 {% endfor %}
-{{ batch(plan.incremental_select) -}}
+{{ parts.batch(plan, plan.incremental_select) -}}
 {{ later_run() -}}
 drop table sqlkiln_batch;
 
@@ -105,7 +98,7 @@ end
 call pg_temp.start_step({{ name }});
 {{ hooks(plan.pre_hooks, plan.incremental_pre_hooks) }}{{ parts.statements([plan.sql_header]) }}
 {% if one_query %}
-{{ batch(plan.select) -}}
+{{ parts.batch(plan, plan.select) -}}
 {% endif %}
 do {{ body | dollar_quoted("step") }};
 {% if one_query %}

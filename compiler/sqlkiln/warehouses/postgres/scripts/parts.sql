@@ -32,6 +32,17 @@ call pg_temp.check_contract({{ plan.relation | name_literal }}, {{ built }}, arr
 {% endif %}
 {% endmacro %}
 
+{# The query's rows in sqlkiln_batch, checked against any contract. #}
+{% macro batch(plan, select) %}
+create temp table sqlkiln_batch as
+{{ select | terminated }}
+
+{{ check_contract(plan, "'sqlkiln_batch'") -}}
+{% for column in (plan.contract.columns if plan.contract else ()) if column.type | unrounded %}
+call pg_temp.refuse_rounding({{ plan.relation | name_literal }}, 'sqlkiln_batch', {{ column.name | literal }}, {{ column.type | literal }});
+{% endfor %}
+{% endmacro %}
+
 {# The staging table in the contract's shape, filled from `source`. #}
 {% macro contracted_table(plan, source) %}
 {% set names = plan.contract.columns | map(attribute="name") | map("quote") | join(", ") %}

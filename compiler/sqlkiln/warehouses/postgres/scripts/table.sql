@@ -1,6 +1,10 @@
 {% import "scripts/parts.sql" as parts %}
 {{ parts.opening(plan) }}
-{% if plan.contract %}
+{% if plan.contract and plan.contract.columns | map(attribute="type") | map("unrounded") | select | list %}
+{{ parts.batch(plan, plan.select) -}}
+{{ parts.contracted_table(plan, "sqlkiln_batch") -}}
+drop table sqlkiln_batch;
+{% elif plan.contract %}
 create temp view sqlkiln_query as
 {{ plan.select | terminated }}
 

@@ -21,6 +21,7 @@ begin
         substr(pg_get_indexdef(c.oid), length(format('CREATE %sINDEX %I ON %s%s ', case when indisunique then 'UNIQUE ' end,
           c.relname, case c.relkind when 'I' then 'ONLY ' end, pg_temp.name_of(relation))) + 1) as shape,
         concat(
+          '; comment on index ' || pg_temp.name_of(c.oid) || ' is ' || quote_literal(obj_description(c.oid, 'pg_class')),
           case when indisclustered then format('; %s cluster on %I', alter_it, c.relname) end,
           case when indisreplident then format('; %s replica identity using index %I', alter_it, c.relname) end) as uses
       from pg_index i join pg_class c on c.oid = i.indexrelid
@@ -73,7 +74,7 @@ begin
       union all
       select 4, 'index', relname, null, concat(case when indisunique then 'unique ' end, shape),
         format('create %sindex %I on %s %s%s', case when indisunique then 'unique ' end, relname, target, shape, uses),
-        'drop index ' || full_name, target_kind <> 'view', 'pg_class', indexrelid
+        'drop index ' || full_name, target_kind <> 'view', null, indexrelid
       from indexes
       where not exists (select from pg_constraint where conrelid = relation and conindid = indexrelid and contype <> 'f')
       union all
@@ -85,7 +86,8 @@ begin
       where confrelid = relation and conrelid <> relation and conparentid = 0 and oid in (
         select objid from pg_depend where refclassid = 'pg_class'::regclass and refobjid = relation)
       union all
-      select 7, 'statistics', stxname, null, pg_get_statisticsobjdef_columns(oid), pg_get_statisticsobjdef(oid),
+      select 7, 'statistics', stxname, null, pg_get_statisticsobjdef_columns(oid),
+        format('%s; alter statistics %s.%I owner to %s', pg_get_statisticsobjdef(oid), stxnamespace::regnamespace, stxname, stxowner::regrole),
         format('drop statistics %s.%I', stxnamespace::regnamespace, stxname), target_kind <> 'view', 'pg_statistic_ext', oid
       from pg_statistic_ext where stxrelid = relation
       union all
@@ -128,6 +130,7 @@ begin
       'comment', (
         select format('comment on %s %s is %L', replace(replace(o.type, 'table ', ''), ' object', ''), o.identity, description)
         from pg_description, pg_identify_object(catalog, id, 0) as o where (objoid, classoid) = (id, catalog)),
+      'index', (select jsonb_build_object('unique', indisunique, 'shape', shape, 'uses', uses) from indexes where kind = 'index' and indexrelid = id),
       'of_model', case when kind = 'foreign key' then (
         select pg_temp.is_model(conrelid)
           and pg_temp.note_on(conrelid) -> 'made' ? pg_temp.attachment_key('constraint', pg_get_constraintdef(oid))
@@ -150,6 +153,16 @@ end $$;
 create or replace function pg_temp.is_made(item jsonb, note jsonb) returns boolean language sql immutable as $$
   select coalesce(note -> 'made' ? (item ->> 'key'), item ->> 'kind' = 'index' and item ->> 'name' ~ '^[0-9a-f]{32}$')
 $$;
+
+-- Makes an index like `item` on another relation, and gives its name.
+create or replace function pg_temp.copy_index(item jsonb, relation regclass) returns text language plpgsql as $$
+declare
+  name constant text := format('sqlkiln_new_%s_%s', relation::oid, item ->> 'key');
+begin
+  execute format('create %s index %s on %s %s',
+    case when item @> '{"index": {"unique": true}}' then 'unique' end, name, relation, item #>> '{index, shape}');
+  return (select relnamespace::regnamespace || '.' || name from pg_class where oid = relation);
+end $$;
 
 create or replace procedure pg_temp.change_attachment(target text, item jsonb, action text) language plpgsql as $$
 begin

@@ -27,6 +27,10 @@ language sql stable as $$
   where a.attrelid = relation and a.attnum > 0 and not a.attisdropped
 $$;
 
+create or replace function pg_temp.type_of(relation oid, column_name text) returns text language sql stable as $$
+  select type from pg_temp.columns_of(relation) where name = column_name
+$$;
+
 -- Waits for any other apply's step on this relation. No reader queues behind this lock, so the wait has no limit.
 create or replace procedure pg_temp.take_turn(target text) language plpgsql set lock_timeout = 0 as $$
 begin
@@ -40,6 +44,7 @@ begin
       using detail = 'At a higher level the step would not see the rows of an apply that it waited for.';
   end if;
   call pg_temp.take_turn(target);
+  perform set_config('sqlkiln.unfinished', '', false);
   perform set_config('sqlkiln.table_existed', pg_temp.is_table(target)::text, false);
   perform set_config('sqlkiln.step_time', to_json(clock_timestamp()::timestamp) #>> '{}', false);
 end $$;

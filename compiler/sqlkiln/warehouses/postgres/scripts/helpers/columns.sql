@@ -48,6 +48,15 @@ exception when data_exception or cannot_coerce or check_violation then
   return fit;
 end $$;
 
+create or replace procedure pg_temp.refuse_rounding(target text, source regclass, column_name text, declared_type text)
+language plpgsql as $$
+begin
+  if not pg_temp.values_fit(source, column_name, pg_temp.type_of(source, column_name), declared_type) then
+    raise exception '%: column % has a value that its declared type, %, would round or cannot hold', target, column_name, declared_type
+      using errcode = 'data_exception', hint = 'Nothing was changed. Declare a wider type, or round the values yourself.';
+  end if;
+end $$;
+
 -- The type that loses nothing of a column's history or of its new values. It is the stored type if that will do,
 -- unless `follow_model` asks for the new one.
 create or replace function pg_temp.lossless_type(target regclass, column_name name, follow_model boolean) returns text

@@ -59,7 +59,6 @@ begin
     execute item ->> 'drop';
   end loop;
   for item in select value from jsonb_each(had) loop
-    execute regexp_replace(item ->> 'definition', '^(unique )?.*', 'create ' || chr(92) || '1index on ')
-      || fresh || ' ' || regexp_replace(item ->> 'definition', '^unique ', '');
+    perform pg_temp.copy_index(item, fresh);
   end loop;
 end $$;

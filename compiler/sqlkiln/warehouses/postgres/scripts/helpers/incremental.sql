@@ -11,17 +11,18 @@ create or replace function pg_temp.of_row(alias text, expression text) returns t
     then format('(select %s from (select %s.*) as this_row)', expression, alias) else alias || '.' || expression end
 $$;
 
--- The join of dbt_internal_dest to dbt_internal_source. IS NOT DISTINCT FROM cannot be hashed; arrays can, and
+-- The join of the target, as `alias`, to dbt_internal_source. IS NOT DISTINCT FROM cannot be hashed; arrays can, and
 -- their nulls are equal. A plain = can use an index too, so it serves whenever no new key is null.
-create or replace function pg_temp.keys_match(target regclass, unique_key text[], nulls_match boolean) returns text
-language plpgsql as $$
+create or replace function pg_temp.keys_match(
+  target regclass, unique_key text[], nulls_match boolean, alias text default 'dbt_internal_dest'
+) returns text language plpgsql as $$
 begin
   -- Inside a join, a column that one side lacks would be taken from the other.
   execute format('select %s from %s where false', array_to_string(unique_key, ', '), target);
   return (
     select string_agg(format(
       case when nulls_match then 'array[%1$s] = array[%2$s] and (%1$s is null) = (%2$s is null)' else '%s = %s' end,
-      pg_temp.of_row('dbt_internal_dest', key), pg_temp.of_row('dbt_internal_source', key)), ' and ')
+      pg_temp.of_row(alias, key), pg_temp.of_row('dbt_internal_source', key)), ' and ')
     from unnest(unique_key) as key);
 end $$;
 
@@ -62,10 +63,14 @@ $$;
 
 create or replace procedure pg_temp.delete_batch_keys(target text, unique_key text[], predicates text[] default '{}')
 language plpgsql as $$
+declare
+  full_name constant text := pg_temp.name_of(target::regclass);
+  -- A predicate may call the table by dbt's alias or by its own name, and an alias would hide the name.
+  alias constant text := case when predicates::text ~* 'dbt_internal_dest' then 'dbt_internal_dest' end;
 begin
-  execute format(
-    'delete from %s as dbt_internal_dest where exists (select from sqlkiln_batch as dbt_internal_source where %s)%s',
-    target::regclass, pg_temp.keys_match(target::regclass, unique_key, pg_temp.has_null_keys(unique_key)),
+  execute format('delete from %s %s where exists (select from sqlkiln_batch as dbt_internal_source where %s)%s',
+    full_name, alias,
+    pg_temp.keys_match(target::regclass, unique_key, pg_temp.has_null_keys(unique_key), coalesce(alias, full_name)),
     pg_temp.and_each(predicates));
 end $$;
 

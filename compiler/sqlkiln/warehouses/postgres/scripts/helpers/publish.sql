@@ -36,6 +36,28 @@ begin
   end if;
 end $$;
 
+-- Builds others' indexes on `fresh` before any reader is blocked, and gives the statements that name them afterwards.
+create or replace function pg_temp.prepare_indexes(old regclass, fresh regclass, declared jsonb) returns text language plpgsql as $$
+declare
+  item jsonb;
+  statements text := '';
+begin
+  if not (select relhasindex from pg_class where oid = old) then
+    return statements;
+  end if;
+  for item in
+    select value from jsonb_array_elements(pg_temp.attachments(old))
+    where value ->> 'kind' = 'index' and not pg_temp.is_made(value, pg_temp.note_on(old))
+      and not declared @> jsonb_build_array(jsonb_build_object('key', value -> 'key'))
+  loop
+    statements := statements
+      || format('alter index %s rename to %I%s;', pg_temp.copy_index(item, fresh), item ->> 'name', item #>> '{index, uses}');
+  end loop;
+  return statements;
+exception when syntax_error_or_access_rule_violation or integrity_constraint_violation or data_exception then
+  return '';  -- `finish` tries again, and says what is wrong.
+end $$;
+
 -- Names the indexes that were made under the staging name as PostgreSQL would have under the real one.
 create or replace procedure pg_temp.rename_indexes(relation regclass, declared jsonb, others jsonb) language plpgsql as $$
 declare
@@ -75,6 +97,7 @@ declare
   items jsonb := '[]';
   kept jsonb;
   definitions jsonb;
+  name_indexes text := '';
   refilled boolean := false;
 begin
   if kind <> 'view' then
@@ -97,9 +120,13 @@ begin
     if old is null then
       execute format('alter table %s rename to %I', fresh, (parse_ident(target))[2]);
     else
+      if not hooks_follow and kind = pg_temp.kind_of(old) then
+        name_indexes := pg_temp.prepare_indexes(old, fresh, declared);
+      end if;
       definitions := pg_temp.hold_readers(old);
       items := pg_temp.attachments(old, full_name, kind);
       call pg_temp.swap(old, fresh, items);
+      execute name_indexes;
     end if;
   end if;
 

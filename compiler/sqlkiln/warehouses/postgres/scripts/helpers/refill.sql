@@ -31,7 +31,8 @@ begin
     select from pg_stat_get_activity(null)
     where datid = (select oid from pg_database where datname = current_database())
       and backend_xmin is not null and usesysid is not null
-      and application_name <> current_setting('application_name'));
+      and application_name <> current_setting('application_name')
+      and (xact_start = query_start) is not true);  -- A statement by itself has its locks already.
 end $$;
 
 -- The ALTER TABLE actions that give `relation` the columns of `fresh`, or null if none can, for their order.
@@ -88,6 +89,8 @@ declare
   target constant text := pg_temp.name_of(relation);
   kind constant text := pg_temp.kind_of(relation);
   note constant jsonb := pg_temp.note_on(relation);
+  -- Rows of a table that inherits from this one are not the model's.
+  own_rows constant text := (select case relkind when 'p' then '' else 'only ' end || target from pg_class where oid = relation);
   changes text[];
   item jsonb;
 begin
@@ -107,9 +110,9 @@ begin
     execute format('refresh materialized view %s', relation);
   else
     begin
-      execute format('delete from %s', relation);
+      execute 'delete from ' || own_rows;
     exception when object_not_in_prerequisite_state then  -- It is published, and has no key to publish deletes by.
-      execute format('truncate %s', relation);
+      execute 'truncate ' || own_rows;
     end;
     changes := pg_temp.column_changes(relation, fresh) || array(
       select case new.relpersistence when 'u' then 'set unlogged' else 'set logged' end from pg_class old, pg_class new

@@ -38,6 +38,8 @@ declare
   step_time constant text := format('%L::timestamp', current_setting('sqlkiln.step_time'));
   missing text;
   changed text;
+  time_type text;
+  open_end text;
   parts jsonb;
 begin
   if not pg_temp.is_table(target) then
@@ -55,20 +57,38 @@ begin
     when 'check' then pg_temp.checked_values_differ(target::regclass, check_columns, meta_columns)
     else format('dbt_internal_dest.%1$I < dbt_internal_source.%1$I
       or dbt_internal_dest.%1$I is null and dbt_internal_source.%1$I is not null', updated_at) end;
+  time_type := pg_temp.type_of(target::regclass, valid_from);
   call pg_temp.match_columns(target, on_schema_change => 'append_new_columns');
+  if time_type <> pg_temp.type_of(target::regclass, valid_from) then  -- One version's start is another's end.
+    time_type := pg_temp.type_of(target::regclass, valid_from);
+    call pg_temp.alter_columns(target::regclass, array[format('alter column %I type %s', valid_to, time_type)]);
+  end if;
 
   parts := jsonb_build_object(
     'target', target::regclass::text, 'scd_id', quote_ident(scd_id), 'updated_at', quote_ident(updated_at),
     'valid_from', quote_ident(valid_from), 'valid_to', quote_ident(valid_to), 'is_deleted', quote_ident(is_deleted),
     'changed', changed, 'step_time', step_time, 'open_end', coalesce(valid_to_current, 'null'),
     'same_key', pg_temp.keys_match(target::regclass, unique_key, nulls_match => false),
-    'is_current', format('(dbt_internal_dest.%1$I is null or dbt_internal_dest.%1$I = (%2$s))', valid_to, coalesce(valid_to_current, 'null')),
+    'is_current', concat(
+      format('(dbt_internal_dest.%I is null', valid_to),
+      ' or dbt_internal_dest.' || quote_ident(valid_to) || ' = (' || valid_to_current || ')', ')'),
     'is_live', case hard_deletes when 'new_record' then format('dbt_internal_dest.%I is distinct from ''True''', is_deleted) else 'true' end,
-    'time_if_unknown', (
-      select case when type ~ '^(date|timestamp)' then step_time else 'null' end
-      from pg_temp.columns_of(target::regclass) where name = valid_from),
+    'time_if_unknown', case when time_type ~ '^(date|timestamp)' then step_time else 'null' end,
     'source_columns', (
       select string_agg(quote_ident(name), ', ') from pg_temp.columns_of('sqlkiln_batch'::regclass) where name <> all (meta_columns)));
+
+  if time_type ~ '^(date|timestamp)' then
+    -- A version that ends in the future, with none after it, was marked as current by another dbt_valid_to_current.
+    execute pg_temp.filled($sql$
+      select min(<valid_to>)::text from <target> as dbt_internal_dest
+      where not <is_current> and <valid_to> > greatest(<step_time> + interval '2 days', <valid_from>) and not exists (
+        select from <target> as dbt_internal_source where <same_key> and dbt_internal_source.<valid_from> >= dbt_internal_dest.<valid_to>)
+      $sql$, parts) into open_end;
+    if open_end is not null then
+      raise exception 'current rows of % end at %, which is not its dbt_valid_to_current', target, open_end
+        using hint = 'Nothing was changed. Update those rows, or the config.';
+    end if;
+  end if;
 
   if hard_deletes <> 'ignore' then
     execute pg_temp.filled($sql$
@@ -89,10 +109,11 @@ begin
       select from <target> as dbt_internal_dest where <same_key> and <is_current> and <is_live> and (<changed>) is not true)
     $sql$, parts);
 
-  -- A version starts no earlier than those before it end, and never takes the id of one of them.
+  -- A version whose own time would overlap an earlier one starts now. It never takes an earlier one's id.
   execute pg_temp.filled($sql$
     update sqlkiln_versions as version
-    set <valid_from> = greatest(coalesce(version.<valid_from>, <time_if_unknown>), history.latest),
+    set <valid_from> = case when version.<valid_from> >= coalesce(history.latest, version.<valid_from>)
+        then version.<valid_from> else greatest(<time_if_unknown>, history.latest) end,
       <scd_id> = case when history.id_is_taken then md5(version.<scd_id> || '|' || <step_time>) else version.<scd_id> end
     from (
       select dbt_internal_source.ctid as row_id,
@@ -104,7 +125,7 @@ begin
 
     update <target> as dbt_internal_dest set <valid_to> = dbt_internal_source.<valid_from>
     from sqlkiln_versions as dbt_internal_source where <same_key> and <is_current>
-    $sql$, parts || jsonb_build_object('is_current', format('(%s is true)', parts ->> 'is_current')));
+    $sql$, parts);
   call pg_temp.insert_rows(target::regclass, to_regclass('sqlkiln_versions'));
   drop table sqlkiln_versions;
 end $$;
