@@ -72,6 +72,15 @@ def test_a_lock_that_this_run_holds_does_not_fail_a_step(postgres):
     assert postgres.execute("select last_value from a.tries") == [(3,)]
 
 
+def test_an_index_built_concurrently_outwaits_a_long_step(postgres):
+    long = step("long", f"{after_tries(2)} select pg_sleep(0.2)")
+    index = step("index", f"{after_tries(2)} create unique index concurrently on a.x (n)", transaction=False)
+    with Run(postgres.url, postgres.type, Options(lock_timeout=0.02)) as run:
+        apply(run, step("counters", COUNTERS))
+        assert statuses(apply(run, long, index)) == {"long": "pass", "index": "pass"}
+        assert run.query("show lock_timeout").rows == [("20ms",)]
+
+
 def test_steps_read_committed_whatever_the_default(postgres):
     postgres.execute(f"alter database {postgres.name} set default_transaction_isolation = 'serializable'")
     with Run(postgres.url, postgres.type) as run:

@@ -20,7 +20,9 @@ _URL = re.compile(r"postgres(?:ql)?://(?:[^@/]*@)?(?P<location>[^?]*)")
 _DEFAULTS = {"connect_timeout": ("PGCONNECT_TIMEOUT", "10"), "application_name": ("PGAPPNAME", "sqlkiln")}
 _TRANSACTION_CONTROL = frozenset({"begin", "start", "commit", "end", "rollback", "abort", "release"})
 _CURSOR_QUERIES = frozenset({"select", "with", "values", "table", "("})
+_CONCURRENT_INDEX = re.compile(r"(?:create|drop|reindex)\s+(?:\w+\s+){1,2}concurrently\b", re.IGNORECASE)
 _MAX_MILLISECONDS = 2**31 - 1
+_Cursor = psycopg.Cursor[tuple[Any, ...]]
 
 
 class Database:
@@ -111,7 +113,7 @@ class Connection:
         else:
             # Statements that are sent together share a transaction, which VACUUM and its like refuse.
             for statement in standard_sql.statements(script):
-                cursor = self._execute(script, statement.start, statement.end)
+                cursor = self._execute_bare(script, statement)
         row = cursor.fetchone() if want_row and cursor and cursor.description else None
         return Reply(row, tuple(self._warnings))
 
@@ -147,7 +149,16 @@ class Connection:
     def close(self) -> None:
         self._session.close()
 
-    def _execute(self, script: str, start: int = 0, end: int | None = None) -> psycopg.Cursor[tuple[Any, ...]]:
+    def _execute_bare(self, script: str, statement: standard_sql.Statement) -> _Cursor:
+        if not _CONCURRENT_INDEX.match(script, statement.start, statement.end):
+            return self._execute(script, statement.start, statement.end)
+        # It waits for every older transaction, this run's too, but blocks no reader. A timeout leaves a broken index.
+        self._execute("set lock_timeout = 0")
+        cursor = self._execute(script, statement.start, statement.end)
+        self._execute(f"set lock_timeout = {self._lock_milliseconds}")
+        return cursor
+
+    def _execute(self, script: str, start: int = 0, end: int | None = None) -> _Cursor:
         """Sends a part of the script, and gives the result of its last statement."""
         sql = script[start:end]
         if "\0" in sql:  # libpq would send only what comes before it

@@ -1,4 +1,5 @@
 {% include "heading.sql" %}
+set application_name = 'sqlkiln';
 {% set begin = "" if managed else "begin isolation level read committed;" %}
 {% include "steps.sql" %}
 

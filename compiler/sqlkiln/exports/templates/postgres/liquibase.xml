@@ -1,6 +1,8 @@
 {% include "liquibase.root.xml" %}
   <property name="sqlkiln.dollar" value="$"/>
   <changeSet id="{{ name }}" author="sqlkiln" logicalFilePath="sqlkiln" runInTransaction="{{ release.atomic | lower }}">
+
+    <sql>set application_name = 'sqlkiln'</sql>
 {% for call in calls %}
 {% set is_wrapped = call.transaction and not release.atomic %}
 

@@ -3,6 +3,7 @@
 
 {% macro opening(release) %}
 set client_encoding = 'UTF8';
+set application_name = 'sqlkiln';
 
 -- psql carries on after an error and exits 0, unless it is told otherwise. A step that was rolled back leaves this
 -- count behind, and the next step then closes the session, which stops any client.

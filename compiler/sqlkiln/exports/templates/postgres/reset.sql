@@ -2,3 +2,4 @@
 reset role;
 reset search_path;
 reset lock_timeout;
+reset application_name;
