@@ -56,11 +56,13 @@ class Dispatcher:
         self._workers = ThreadPoolExecutor(self._threads, thread_name_prefix="sqlkiln")
         self._running: dict[Future[_Outcome], tuple[_Attempt, Connection]] = {}
         self._retries: deque[_Attempt] = deque()
+        self._announced: set[str] = set()
         self._failures = Failures()
         self._stopped_by: Step | None = None
         self._skip_run_end = False
 
     def run(self, steps: Sequence[Step], scripts: Mapping[str, str], left_out: Collection[str]) -> None:
+        self._announced.clear()
         schedules = [Schedule(phase, left_out, self._failures) for phase in phases(steps)]
         try:
             for schedule in schedules:
@@ -88,6 +90,9 @@ class Dispatcher:
         step = attempt.step
         if blame := self._reason_to_skip(step):
             return self._end(Result(step, "skip", f"{blame.id} failed"), schedule, blame)
+        if step.id not in self._announced:
+            self._announced.add(step.id)
+            self._listener.started(step)
         try:
             connection = self._sessions.take()
         except ApplyError as problem:
@@ -95,8 +100,6 @@ class Dispatcher:
                 return self._end(Result(step, "error", str(problem)), schedule)
             self._threads = len(self._running)  # the warehouse allows no more connections
             return schedule.put_back(step)
-        if attempt.number == 1:
-            self._listener.started(step)
         for other, _ in self._running.values():
             other.had_company = attempt.had_company = True
         future = self._workers.submit(_run_step, connection, attempt, scripts[step.id])

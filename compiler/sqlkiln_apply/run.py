@@ -11,7 +11,7 @@ from typing import Self
 
 from sqlkiln_apply.bundle import open_bundle
 from sqlkiln_apply.dispatch import Dispatcher, Listener, Options
-from sqlkiln_apply.drivers import Connection, Rows, SessionValues, database_for
+from sqlkiln_apply.drivers import Rows, SessionValues, database_for
 from sqlkiln_apply.errors import ApplyError, QueryError
 from sqlkiln_apply.manifest import SETUP_FILE, Step
 from sqlkiln_apply.results import Result
@@ -56,30 +56,27 @@ class Run:
         self._database = database_for(warehouse)(url.strip(), read_only=read_only, lock_timeout=options.lock_timeout)
         self._secrets = set(self._database.passwords)
         self._moved_lines: set[str] = set()  # steps in which a secret of several lines shifts what follows
-        self._transaction: Connection | None = None  # of an atomic run, until it ends
         self._rolled_back = False
         values = SessionValues(self.invocation_id, self.started_at.isoformat(" ", "microseconds"))
-        self._sessions = Sessions(self._database, values, self._masked)
+        self._sessions = Sessions(self._database, values, self.masked, options.atomic)
         self._dispatcher = Dispatcher(self._sessions, options, Listener(self._started, self._ended, self._record))
 
     def __enter__(self) -> Self:
         try:
-            connection = self._sessions.take()
-            if self._atomic:
-                connection.begin()
-                self._transaction = connection
+            self._sessions.give_back(self._sessions.take())
         except BaseException:
             self._sessions.close()
             raise
-        self._sessions.give_back(connection)
         return self
 
     def __exit__(self, kind: object, raised: BaseException | None, traceback: TracebackType | None) -> None:
+        committed = False
         try:
-            if self._transaction and raised is None and not self._rolled_back:
-                self._commit(self._transaction)
+            if self._atomic and raised is None and not self._rolled_back:
+                self._sessions.commit()
+                committed = True
         finally:
-            if self._transaction:
+            if not committed:
                 self._note_rollback()
             self._dispatcher.close()
             self._sessions.close()
@@ -101,7 +98,7 @@ class Run:
                     self._ended(Result(step, "skip", "the run was rolled back"))
             else:
                 self._sessions.setup = setup
-                self._sessions.give_back(self._take())
+                self._sessions.give_back(self._sessions.take())
                 self._dispatcher.run(within or steps, scripts, {step.id for step in within} - scripts.keys())
         except BaseException:
             ended = {result.step.id for result in self.results[first:]}
@@ -115,29 +112,24 @@ class Run:
         if self._rolled_back:
             raise QueryError("the atomic run was rolled back, so what it built can no longer be read")
         filled = self._filled("the query", sql, self._values_in([sql]))
-        connection = self._take()
+        connection = self._sessions.take()
         try:
             return connection.query(filled, max_rows)
         except QueryError as problem:
-            failure = QueryError(self._masked(problem.message), problem.line)
+            failure = QueryError(self.masked(problem.message), problem.line)
         finally:
             self._sessions.give_back(connection)
         raise failure  # outside the handler, so that no unmasked message is chained to it
+
+    def masked(self, text: str) -> str:
+        """Without the passwords and secrets of this run. Messages are masked already; the rows of a query are not."""
+        return masked(text, self._secrets) if text and self._secrets else text
 
     def _check_allowed(self, steps: Sequence[Step]) -> None:
         if self._read_only and steps:
             raise ApplyError("a read-only run cannot apply steps")
         if self._atomic and (bare := [step.id for step in steps if not step.transaction]):
             raise ApplyError(f"these steps run outside a transaction, so the run cannot be atomic: {', '.join(bare)}")
-
-    def _take(self) -> Connection:
-        if not self._atomic:
-            return self._sessions.take()
-        try:
-            return self._sessions.take(attempts=1)  # a second connection would be outside the transaction
-        except BaseException:
-            self._note_rollback()
-            raise
 
     def _with_secrets(
         self, setup: str, steps: Sequence[Step], script_of: Callable[[Step], str]
@@ -161,9 +153,6 @@ class Run:
         except ApplyError as problem:
             raise ApplyError(f"{name}: {problem}") from None
 
-    def _masked(self, message: str) -> str:
-        return masked(message, self._secrets) if message and self._secrets else message
-
     def _started(self, step: Step) -> None:
         if self._on_start:
             self._on_start(step)
@@ -177,17 +166,7 @@ class Run:
         if result.status == "error":
             self._note_rollback()
         line = None if result.step.id in self._moved_lines else result.line
-        self.results.append(result._replace(message=self._masked(result.message), line=line))
-
-    def _commit(self, connection: Connection) -> None:
-        try:
-            connection.commit()
-        except QueryError as problem:
-            message = self._masked(problem.message)
-        else:
-            self._transaction = None
-            return
-        raise ApplyError(f"the atomic run could not commit: {message}")
+        self.results.append(result._replace(message=self.masked(result.message), line=line))
 
     def _note_rollback(self) -> None:
         """What an atomic run had done is undone, so none of it counts as passed."""

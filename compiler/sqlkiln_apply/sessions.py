@@ -1,6 +1,7 @@
 """The connections of one run, each prepared by the latest setup. Only the run's own thread calls this."""
 
 import contextlib
+import time
 from collections.abc import Callable
 
 from sqlkiln_apply.drivers import Connection, Database, SessionValues
@@ -8,41 +9,51 @@ from sqlkiln_apply.errors import ApplyError, QueryError
 from sqlkiln_apply.manifest import SETUP_FILE
 
 _SETUP_ATTEMPTS = 5  # another apply may be creating the same schemas
+TRUSTED_IDLE_SECONDS = 1.0  # after this, a server or a firewall may have dropped the connection
 
 
 class Sessions:
-    def __init__(self, database: Database, values: SessionValues, mask: Callable[[str], str]) -> None:
+    """An atomic run has one connection, which opens the transaction. It is never replaced."""
+
+    def __init__(self, database: Database, values: SessionValues, mask: Callable[[str], str], atomic: bool) -> None:
         self.setup: str | None = None
         self._database = database
         self._values = values
         self._mask = mask
+        self._atomic = atomic
+        self._has_begun = False
         self._setup_of: dict[Connection, str | None] = {}  # every open connection, and the setup that it last ran
-        self._idle: list[Connection] = []
+        self._idle: list[tuple[Connection, float]] = []
 
-    def take(self, *, attempts: int = _SETUP_ATTEMPTS) -> Connection:
+    def take(self) -> Connection:
         """The connection that was idle last, or a new one. Raises ApplyError."""
-        connection = self._idle.pop() if self._idle else self._connect()
-        if self.setup is None or self._setup_of[connection] == self.setup:
-            return connection
-        try:
-            connection.prepare(self.setup, self._values)
-        except QueryError as problem:
-            self.discard(connection)
-            if problem.contention == "conflict" and attempts > 1:
-                return self.take(attempts=attempts - 1)
-            message = f"{SETUP_FILE}{f':{problem.line}' if problem.line else ''} failed: {problem.message}"
-        else:
-            self._setup_of[connection] = self.setup
-            return connection
-        raise ApplyError(self._mask(message))
+        for _ in range(1 if self._atomic else _SETUP_ATTEMPTS):
+            try:
+                return self._prepared(self._reused() or self._connected())
+            except ApplyError as problem:
+                message = str(problem)
+                break
+            except QueryError as problem:
+                message = f"{SETUP_FILE}{f':{problem.line}' if problem.line else ''} failed: {problem.message}"
+                if problem.contention != "conflict":
+                    break
+        raise ApplyError(self._mask(message))  # outside the handlers, so that no unmasked message is chained to it
 
     def give_back(self, connection: Connection) -> None:
-        self._idle.append(connection)
+        self._idle.append((connection, time.monotonic()))
 
     def discard(self, connection: Connection) -> None:
         """For a connection whose script failed: it may be broken, or hold settings that no rollback undoes."""
         self._setup_of.pop(connection, None)
         connection.close()
+
+    def commit(self) -> None:
+        """Ends an atomic run. Raises ApplyError."""
+        try:
+            return self.take().commit()
+        except QueryError as problem:
+            message = f"the atomic run could not commit: {problem.message}"
+        raise ApplyError(self._mask(message))
 
     def close(self) -> None:
         with contextlib.closing(self._database):
@@ -50,12 +61,32 @@ class Sessions:
             for connection in list(self._setup_of):
                 self.discard(connection)
 
-    def _connect(self) -> Connection:
-        try:
-            connection = self._database.connect()
-        except ApplyError as problem:
-            message = str(problem)
-        else:
-            self._setup_of[connection] = None
-            return connection
-        raise ApplyError(self._mask(message))
+    def _reused(self) -> Connection | None:
+        while self._idle:
+            connection, since = self._idle.pop()
+            with contextlib.suppress(QueryError):
+                if not self._atomic and time.monotonic() - since > TRUSTED_IDLE_SECONDS:
+                    connection.query("select 1", None)
+                return connection
+            self.discard(connection)
+        return None
+
+    def _connected(self) -> Connection:
+        if self._has_begun:
+            raise ApplyError("the transaction of the atomic run has ended")
+        connection = self._database.connect()
+        self._setup_of[connection] = None
+        if self._atomic:
+            self._has_begun = True
+            connection.begin()
+        return connection
+
+    def _prepared(self, connection: Connection) -> Connection:
+        if self.setup is not None and self._setup_of[connection] != self.setup:
+            try:
+                connection.prepare(self.setup, self._values)
+            except QueryError:
+                self.discard(connection)
+                raise
+            self._setup_of[connection] = self.setup
+        return connection

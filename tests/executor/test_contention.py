@@ -11,7 +11,7 @@ import pytest
 from sqlkiln_apply.dispatch import ATTEMPTS
 from sqlkiln_apply.errors import ApplyError
 from sqlkiln_apply.run import Options, Run
-from support.bundles import apply, statuses, step, table
+from support.bundles import apply, statuses, step, table, tables
 
 COUNTERS = "create table a.x as select 0 as n; create table a.y as select 0 as n; create sequence a.tries;"
 
@@ -92,6 +92,19 @@ def test_a_lost_connection_fails_only_its_step(postgres):
     with Run(postgres.url, postgres.type, Options(threads=1)) as run:
         results = apply(run, step("lost", "select pg_terminate_backend(pg_backend_pid())"), table("next"))
     assert statuses(results) == {"lost": "error", "next": "pass"}
+
+
+@pytest.mark.parametrize(("atomic", "status", "kept"), [(False, "pass", {"x", "y"}), (True, "error", set())])
+def test_a_connection_dropped_while_idle_is_replaced_unless_it_held_the_run(
+    postgres, monkeypatch, atomic, status, kept
+):
+    monkeypatch.setattr("sqlkiln_apply.sessions.TRUSTED_IDLE_SECONDS", 0)
+    with Run(postgres.url, postgres.type, Options(atomic=atomic)) as run:
+        apply(run, table("x"))
+        [(session,)] = run.query("select pg_backend_pid()").rows
+        postgres.execute(f"select pg_terminate_backend({session}, 5000)")
+        assert apply(run, table("y"))["y"].status == status
+    assert tables(postgres) == kept
 
 
 def test_a_connection_limit_slows_the_run_and_fails_nothing(postgres):

@@ -69,7 +69,8 @@ def _parameters(url: str) -> dict[str, Any]:
             "and percent-encode any of @ / ? & % in a user name or password."
         )
     defaults = {name: value for name, (variable, value) in _DEFAULTS.items() if variable not in os.environ}
-    return defaults | parameters | {"client_encoding": "UTF8"}
+    # Keepalives stop a firewall from dropping a connection that waits for a long statement.
+    return {"keepalives_idle": "60"} | defaults | parameters | {"client_encoding": "UTF8"}
 
 
 class Connection:
