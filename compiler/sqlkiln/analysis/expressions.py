@@ -17,10 +17,9 @@ def column_of(reading: Reading, node: exp.Expr, scope: Scope) -> Column:
         node = node.args["this"]
     if type(node) is exp.Column and type(node.args["this"]) is exp.Identifier:
         return references.resolve(reading, node, scope)
-    reading.origins = origins = []
-    type_ = read(reading, node, scope)
     reading.origins = []
-    return Column(UNNAMED, type_, tuple(dict.fromkeys(origins)))
+    type_ = read(reading, node, scope)
+    return Column(UNNAMED, type_, tuple(dict.fromkeys(reading.origins)))
 
 
 def read(reading: Reading, node: exp.Expr, scope: Scope) -> Type:

@@ -87,7 +87,7 @@ def call_of(node: exp.Expr) -> tuple[str, list[exp.Expr]]:
 
 
 def cast_type(node: exp.Expr, types: TypeRules) -> Type:
-    kind, sizes = node.args.get("this"), node.args.get("expressions") or ()
+    kind, sizes = node.args.get("this"), node.expressions
     if kind is exp.DType.ARRAY:
         element = cast_type(sizes[0], types) if len(sizes) == 1 and not node.args.get("values") else None
         return element and types.array_of(element)

@@ -36,7 +36,7 @@ def _by_function(reading: Reading, node: exp.Expr) -> tuple[str, bool]:
         return (reading.name(last)[0] if type(last) is exp.Identifier else UNNAMED), True
     if kind is exp.Dot:
         return _by_function(reading, node.expression)
-    if kind is exp.Cast:
+    if kind is exp.Cast and not node.args["to"].find(exp.Interval):  # whose unit may be a swallowed alias
         name, lasts = _by_function(reading, node.this)
         type_ = forms.cast_type(node.args["to"], reading.types) or ""
         return (name, True) if lasts else (reading.rules.internal_type_names.get(type_, UNNAMED), False)

@@ -1,26 +1,23 @@
 """Parses one query with sqlglot, keeping it as near as possible to what the author wrote."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 
 from sqlglot import exp
 from sqlglot.dialects.dialect import Dialect
 from sqlglot.parser import Parser
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from sqlkiln.warehouses.sql_rules import SqlRules
 
 # sqlglot logs what it cannot parse. Here that is no fault of the author's.
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
 
-# Its parser backtracks, and some nested input would take for ever.
-_NODES_PER_TOKEN = 50
-_L_PAREN, _R_PAREN, _NUMBER, _VAR = TokenType.L_PAREN, TokenType.R_PAREN, TokenType.NUMBER, TokenType.VAR
-_CASTS = (TokenType.DCOLON, TokenType.ALIAS)
-_TYPE_ENDS = (_L_PAREN, _R_PAREN, TokenType.L_BRACKET)
+_NODES_PER_TOKEN = 50  # the parser backtracks, and some nested input would take for ever
 _TYPES = frozenset(Parser.TYPE_TOKENS - Parser.NESTED_TYPE_TOKENS)
+_INTERVAL_UNITS = ("year", "month", "week", "day", "hour", "minute", "second")
 
 
 class CannotFollowError(Exception):
@@ -50,28 +47,70 @@ def parsed(sql: str, rules: SqlRules) -> Iterator[exp.Expr]:
 
 
 def _keep_as_written(tokens: list[Token], rules: SqlRules) -> None:
-    """Stop sqlglot from reading functions and types as those of other engines."""
-    # With this comment after it, a call keeps its name and the order of its arguments.
-    keep_call = [exp.SQLGLOT_ANONYMOUS]
-    last = len(tokens) - 1
+    """sqlglot reads every engine's functions and types in every dialect, and rewrites them. Stop it."""
+    keep_call = [exp.SQLGLOT_ANONYMOUS]  # with this comment after it, a call keeps its name and its arguments
+    closing = TokenType.R_PAREN
     for place, token in enumerate(tokens):
         kind = token.token_type
-        if kind is _R_PAREN:
+        if kind is closing:
             token.comments = keep_call
-        elif kind is _NUMBER:
-            if place < last and tokens[place + 1].start == token.end + 1 and tokens[place + 1].token_type is _VAR:
-                raise CannotFollowError  # 1_000 would be read as 1 with an alias
-        elif kind in _CASTS and place < last:
-            word = tokens[place + 1]
-            if word.token_type in _TYPES and word.text.lower() not in rules.types.names:
-                ends = place + 1 < last and tokens[place + 2].token_type in _TYPE_ENDS
-                if kind is TokenType.DCOLON or (ends and _is_in_cast(tokens, place)):
-                    word.token_type, word.text = _VAR, "user_defined"
+        elif kind in _GUARDED and place:
+            _GUARDS[kind](tokens, place, rules)
+
+
+def _kind(tokens: list[Token], place: int) -> TokenType | None:
+    return tokens[place].token_type if 0 <= place < len(tokens) else None
+
+
+def _is_foreign_type(token: Token, rules: SqlRules) -> bool:
+    return token.token_type in _TYPES and token.text.lower() not in rules.types.names
+
+
+def _number(tokens: list[Token], place: int, rules: SqlRules) -> None:
+    token, before = tokens[place], tokens[place - 1]
+    if _kind(tokens, place + 1) is TokenType.VAR and tokens[place + 1].start == token.end + 1:
+        raise CannotFollowError  # 1_000 would be read as 1 with an alias
+    if before.token_type is TokenType.DOT:  # .5 would become 0.5, which has another precision
+        before.token_type, token.text = TokenType.PLUS, f".{token.text}"
+
+
+def _string(tokens: list[Token], place: int, rules: SqlRules) -> None:
+    before = tokens[place - 1]
+    if before.token_type is TokenType.INTERVAL:
+        after = tokens[place + 1].text.lower() if place + 1 < len(tokens) else ""
+        if after.removesuffix("s") in _INTERVAL_UNITS and tokens[place].text[-1:].isalpha():
+            raise CannotFollowError  # a second unit would be read as an alias
+    elif before.token_type is TokenType.CHAR or _is_foreign_type(before, rules):
+        raise CannotFollowError  # a typed literal, but not of the type that a cast to this word gives
+
+
+def _plus(tokens: list[Token], place: int, rules: SqlRules) -> None:
+    unary = _kind(tokens, place - 1) in (TokenType.SELECT, TokenType.COMMA, TokenType.L_PAREN)
+    if unary and _kind(tokens, place + 1) in (TokenType.NULL, TokenType.STRING):
+        raise CannotFollowError  # the sign, which makes it a number, would be dropped
+
+
+def _cast(tokens: list[Token], place: int, rules: SqlRules) -> None:
+    """A word such as `string` may be the user's own type."""
+    if place + 1 < len(tokens) and _is_foreign_type(word := tokens[place + 1], rules):
+        ends = _kind(tokens, place + 2) in (TokenType.L_PAREN, TokenType.R_PAREN, TokenType.L_BRACKET)
+        if tokens[place].token_type is TokenType.DCOLON or (ends and _is_in_cast(tokens, place)):
+            word.token_type, word.text = TokenType.VAR, "user_defined"
 
 
 def _is_in_cast(tokens: list[Token], place: int) -> bool:
     depth = 0
     while place > 0 and depth >= 0:
         place -= 1
-        depth += (tokens[place].token_type is _R_PAREN) - (tokens[place].token_type is _L_PAREN)
+        depth += (tokens[place].token_type is TokenType.R_PAREN) - (tokens[place].token_type is TokenType.L_PAREN)
     return place > 0 and tokens[place - 1].text.lower() in ("cast", "try_cast")
+
+
+_GUARDS: dict[TokenType, Callable[[list[Token], int, SqlRules], None]] = {
+    TokenType.NUMBER: _number,
+    TokenType.STRING: _string,
+    TokenType.PLUS: _plus,
+    TokenType.DCOLON: _cast,
+    TokenType.ALIAS: _cast,
+}
+_GUARDED = frozenset(_GUARDS)

@@ -1,14 +1,133 @@
 """Answers a macro's query without the warehouse, where the answer is sure to be the warehouse's own."""
 
+import math
+import re
 from collections.abc import Callable, Sequence
-from typing import Any
+from functools import cache
 
+from sqlglot import exp
+
+from sqlkiln import sql_text
+from sqlkiln.analysis.operations import Operation, operations
+from sqlkiln.analysis.parsing import CannotFollowError, parsed
+from sqlkiln.analysis.query import read_tree
 from sqlkiln.analysis.results import Input
+from sqlkiln.analysis.scopes import UNNAMED, Reading, Relation
+from sqlkiln.columns import Column, Origin
+from sqlkiln.facts.evaluation import Answer, Table, evaluate
 from sqlkiln.project.seeds.table import SeedTable
+from sqlkiln.warehouses.sql_rules import TEXT_MARK, EvaluationRules, Operand
 from sqlkiln.warehouses.warehouse import Warehouse
+
+_MAX_CHARACTERS = 100_000
+# DuckDB's memory limit does not cover one value, which each of these may multiply by its number of operands.
+_GROWING = ("||", "concat", "concat_ws", "array", "strftime")
+_MAX_GROWTH = 4096
+_LIMIT = re.compile(r"\b(?:(?:limit|offset)\s+\d+\s*){1,2}$|$", re.IGNORECASE)
+
+Cells = dict[Origin, Sequence[str | None]]
 
 
 def evaluated(
     sql: str, seeds: Sequence[Input], table_of: Callable[[str], SeedTable], warehouse: Warehouse
-) -> tuple[tuple[str, ...], list[tuple[Any, ...]]] | None:
-    return None
+) -> Answer | None:
+    """The column names and rows of a query over constants and seeds, as the warehouse's driver would give them.
+
+    None unless they are the same on the warehouse, on any machine and on any day. `table_of` takes a seed's id, and
+    is called only for the seeds that the query reads.
+    """
+    rules = warehouse.rules.evaluation
+    if rules is None or len(sql) > _MAX_CHARACTERS:
+        return None
+    try:
+        with parsed(sql, warehouse.rules) as tree:
+            reading, result = read_tree(sql, tree, seeds, warehouse)
+            needs_every_column = _check_names(reading, tree, result, rules)
+            used = set(reading.used)
+            performed = list(operations(reading, tree, result))
+            queries = _both_ways(sql, tree, len(result.columns), rules)
+    except Exception:  # as in `analyse`
+        return None
+    growth = math.prod(len(operands) for name, operands in performed if name in _GROWING)
+    if growth > _MAX_GROWTH or any(name not in rules.operations for name, _ in performed):
+        return None
+
+    tables = []
+    cells: Cells = {}
+    for seed in (seed for seed in seeds if seed.node in reading.inputs_read):
+        table, held = _stand_in(reading, seed, table_of(seed.node), rules)
+        left_out = {Origin(seed.node, column.name) for column in seed.columns or ()} - held.keys()
+        if not held or (left_out and needs_every_column) or left_out & used:
+            return None
+        tables.append(table)
+        cells |= held
+    if not _are_portable([*performed, *(("output", [column]) for column in result.columns)], cells, rules):
+        return None
+
+    answers = evaluate(queries, tables, rules.settings)
+    if not answers or answers[0] != answers[-1]:
+        return None
+    names, rows = answers[0]
+    if rules.convert is None:
+        return names, rows
+    types = [reading.types.settled(column.type) for column in result.columns]
+    try:
+        converted = [tuple(map(rules.convert, types, row)) for row in rows]
+    except OverflowError:
+        return None
+    return tuple(column.name for column in result.columns), converted
+
+
+def _check_names(reading: Reading, tree: exp.Expr, result: Relation, rules: EvaluationRules) -> bool:
+    """Raises unless every name is sure to mean the same in DuckDB. Says whether columns are read without a name."""
+    if reading.problems or reading.reads_elsewhere or result.unknown:
+        raise CannotFollowError
+    if rules.convert and (not reading.all_resolved or UNNAMED in reading.index(result)):
+        raise CannotFollowError
+    written = list(tree.find_all(exp.Identifier))
+    keys = {reading.name(identifier)[1] for identifier in written}
+    keys.update(key for relation in reading.inputs_read.values() for key in reading.index(relation))
+    if len({key.lower() for key in keys}) < len(keys):  # DuckDB would take two of them for one
+        raise CannotFollowError
+    stars = (star for star in tree.find_all(exp.Star) if type(star.parent) is not exp.Anonymous)
+    return any(stars) or any(alias.columns for alias in tree.find_all(exp.TableAlias))
+
+
+def _both_ways(sql: str, tree: exp.Expr, width: int, rules: EvaluationRules) -> list[str]:
+    """The query with its ties broken upwards, and downwards. If they agree, it leaves no order to chance."""
+    sql = sql_text.without_semicolon(sql)
+    order = tree.args.get("order")
+    if order and [key.this.name.lower() for key in order.expressions if type(key.this) is exp.Var] == ["all"]:
+        return [sql]
+    is_scan = not any(tree.find_all(exp.Join, exp.Subquery, exp.With, exp.Group, exp.Distinct, exp.SetOperation))
+    if rules.scans_in_order and is_scan and not order:
+        return [sql]
+    limit = _LIMIT.search(sql_text.masked(sql))
+    end = limit.start() if limit else len(sql)
+    ways = (", ".join(f"{place + 1} {way}" for place in range(width)) for way in ("nulls last", "desc nulls first"))
+    return [f"{sql[:end]}\n{',' if order else 'order by'} {keys}\n{sql[end:]}" for keys in ways]
+
+
+def _stand_in(reading: Reading, seed: Input, table: SeedTable, rules: EvaluationRules) -> tuple[Table, Cells]:
+    """The seed's columns that DuckDB holds just as the warehouse does."""
+    columns, held = [], {}
+    for place, column in enumerate(seed.columns or ()):
+        cells = [row[place] for row in table.rows]
+        if type_ := column.type and rules.stand_in(column.type, cells):
+            columns.append((column.name, type_))
+            held[Origin(seed.node, column.name)] = cells
+    return Table(tuple(map(reading.path, seed.spellings)), tuple(columns), list(held.values())), dict(held)
+
+
+def _are_portable(performed: list[Operation], cells: Cells, rules: EvaluationRules) -> bool:
+    @cache
+    def texts(origin: Origin) -> frozenset[str]:
+        return frozenset(cell for cell in cells[origin] if cell is not None)
+
+    def operand(column: Column) -> Operand:
+        if column.type and column.type[0] == TEXT_MARK:
+            return Operand(column.type, frozenset({column.type[1:]}))
+        known = column.unchanged and column.origins[0] in cells
+        return Operand(column.type, texts(column.origins[0]) if known else None)
+
+    return all(rules.operations[name]([*map(operand, columns)]) for name, columns in performed)

@@ -81,5 +81,6 @@ def _help(reading: Reading, identifier: exp.Expr, names: list[str]) -> str:
         return f"the choices are {', '.join(listed)}" if 0 < len(listed) <= _MAX_LISTED else ""
     name = by_lower[close[0]]
     if reading.warehouse.fold_unquoted(name) != name and not identifier.args.get("quoted"):
-        return f"did you mean {reading.warehouse.quote(name)}? It needs those quotes, or {reading.warehouse.title} changes its case"
+        warehouse = reading.warehouse
+        return f"did you mean {warehouse.quote(name)}? It needs quotes, or {warehouse.title} changes its case"
     return f'did you mean "{name}"?'

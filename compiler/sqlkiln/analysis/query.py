@@ -26,14 +26,18 @@ def analyse(sql: str, inputs: Sequence[Input], warehouse: Warehouse) -> Analysis
     """Nothing is known of SQL that cannot be followed: the warehouse will be its judge."""
     try:
         with parsed(sql, warehouse.rules) as tree:
-            return analyse_tree(sql, tree, inputs, warehouse)
+            return _summary(*read_tree(sql, tree, inputs, warehouse))
     except Exception:  # whatever sqlglot raises, or an unforeseen tree causes, must not stop a compile
         return Analysis()
 
 
-def analyse_tree(sql: str, tree: exp.Expr, inputs: Sequence[Input], warehouse: Warehouse) -> Analysis:
+def read_tree(sql: str, tree: exp.Expr, inputs: Sequence[Input], warehouse: Warehouse) -> tuple[Reading, Relation]:
     reading = Reading(sql, inputs, warehouse, _query)
-    result = sources.as_table(reading, reading.query(tree, Scope(None)), None, "")
+    return reading, reading.query(tree, Scope(None))
+
+
+def _summary(reading: Reading, result: Relation) -> Analysis:
+    result = sources.as_table(reading, result, None, "")
     names = reading.index(result)
     known = not result.unknown and UNNAMED not in names and len(names) == len(result.columns)
     return Analysis(
@@ -71,6 +75,8 @@ def _query(reading: Reading, node: exp.Expr, outer: Scope) -> Relation:
 
 
 def _with(reading: Reading, clause: exp.Expr, outer: Scope) -> Scope:
+    if clause.args.get("search"):  # SEARCH and CYCLE add columns
+        raise CannotFollowError
     scope = Scope(outer)
     names = [reading.name(cte.args["alias"].this) for cte in clause.expressions]
     recursive = clause.args.get("recursive")
@@ -88,40 +94,32 @@ def _with(reading: Reading, clause: exp.Expr, outer: Scope) -> Scope:
         passed_on = len(result.starred) == 1 and not alias.args.get("columns") and result.label
         relation = sources.as_table(reading, result, alias, passed_on or name)
         if recursive and (first := scope.ctes[key].relation).columns:
-            relation = _as_first_branch(relation, first, _reads(reading, body.expression, key))
+            relation = _as_first_branch(relation, first)
         scope.ctes[key] = Cte(relation, {} if held is around else held)
         reading.problems = around
     return scope
 
 
-def _reads(reading: Reading, node: exp.Expr, key: str) -> bool:
-    return any(
-        type(table.this) is exp.Identifier and reading.name(table.this)[1] == key for table in node.find_all(exp.Table)
-    )
-
-
-def _as_first_branch(relation: Relation, first: Relation, recurs: bool) -> Relation:
-    """A recursive CTE has the types of its first branch."""
-    if not recurs or relation.unknown:
+def _as_first_branch(relation: Relation, first: Relation) -> Relation:
+    """Warehouses differ on a recursive CTE's type where a later branch would widen that of the first."""
+    if relation.unknown:
         return relation
     pairs = zip(relation.columns, first.columns, strict=True)
-    columns = [replace(column, type=None if start.type == NULL else start.type) for column, start in pairs]
+    columns = [column if column.type == start.type != NULL else replace(column, type=None) for column, start in pairs]
     return Relation(columns, (), relation.starred, relation.label)
 
 
 def _select(reading: Reading, node: exp.Expr, outer: Scope) -> Relation:
     args = node.args
-    if any(value and part not in _SELECT_PARTS for part, value in args.items()):
+    if not args.get("expressions") or any(value and part not in _SELECT_PARTS for part, value in args.items()):
         raise CannotFollowError
-    scope = Scope(outer)
+    scope = reading.scopes[id(node)] = Scope(outer)
     row = Relation([], (ELSEWHERE,))
     if source := args.get("from_"):
         row = sources.read_from(reading, source.this, args.get("joins") or [], scope)
     if windows := args.get("windows"):
         scope.windows = {reading.name(window.this)[1]: window for window in windows}
-    result = read_select_list(reading, args.get("expressions") or [], row, scope)
-    if not args.get("expressions"):
-        raise CannotFollowError
+    result = read_select_list(reading, args["expressions"], row, scope)
     for part in ("where", "having", "qualify"):
         if clause := args.get(part):
             expressions.read(reading, clause, scope)

@@ -86,7 +86,7 @@ def unqualified(reading: Reading, identifier: exp.Expr, scope: Scope) -> Column:
 def _qualified(reading: Reading, qualifier: exp.Expr, identifier: exp.Expr, scope: Scope) -> Column:
     rules = reading.rules
     (name, key), table = reading.name(identifier), reading.name(qualifier)[1]
-    candidates = []
+    candidates: list[Relation] = []
     level: Scope | None = scope
     while level:
         for alias, relation in level.sources:
@@ -97,7 +97,7 @@ def _qualified(reading: Reading, qualifier: exp.Expr, identifier: exp.Expr, scop
         level = level.outer
     if unknown := tuple(node for relation in candidates for node in relation.unknown):
         return assumed(reading, name, unknown)
-    if key in rules.system_columns or (candidates and key in rules.row_functions):
+    if key in rules.system_columns or any(relation.is_value or key in rules.row_functions for relation in candidates):
         return Column(name)
     if table == rules.alias_qualifier:
         alias_of = scope.aliases.get(key) or Column(name)

@@ -26,6 +26,7 @@ class Relation:
     starred: tuple[str, ...] = ()  # the inputs whose column lists decide its own
     label: str = ""  # what messages call it
     by_key: dict[str, Column] | None = None  # filled by Reading.index
+    is_value: bool = False  # its alias also stands for its one value, so `alias.f` may be any function
 
 
 @dataclass(slots=True)
@@ -78,8 +79,10 @@ class Reading:
         self._read_query = read_query
         self._names: dict[str, tuple[str, str]] = {}
         self._inputs = {self.path(spelling): item for item in inputs for spelling in item.spellings}
-        self._relations: dict[str, Relation] = {}
 
+        self.inputs_read: dict[str, Relation] = {}
+        self.reads_elsewhere = False  # a table that is no input
+        self.scopes: dict[int, Scope] = {}  # by the id of each SELECT
         self.problems: dict[Problem, None] = {}
         self.used: set[Origin] = set()
         self.all_resolved = True
@@ -134,9 +137,10 @@ class Reading:
     def input_at(self, path: tuple[str, ...]) -> Relation:
         item = self._inputs.get(path)
         if item is None:
+            self.reads_elsewhere = True
             return Relation([], (ELSEWHERE,))
         node = item.node
-        if node not in self._relations:
+        if node not in self.inputs_read:
             columns = [Column(old.name, old.type, (Origin(node, old.name),), True) for old in item.columns or ()]
-            self._relations[node] = Relation(columns, (node,) if item.columns is None else (), (node,), item.label)
-        return self._relations[node]
+            self.inputs_read[node] = Relation(columns, (node,) if item.columns is None else (), (node,), item.label)
+        return self.inputs_read[node]

@@ -131,8 +131,10 @@ def _function(
     columns = [Column(names[0] if names else name, type_, origins)]
     if ordinal:
         columns.append(Column(names[1], reading.types.names.get("bigint")))
-    scope.lenient |= not names and reading.rules.lateral_aliases  # the function's own name may stay usable
-    return Relation(columns, label=name), function
+    scope.lenient |= (
+        not names and name != function and reading.rules.lateral_aliases
+    )  # the function's own name may stay usable
+    return Relation(columns, label=name, is_value=True), function
 
 
 def _joined(reading: Reading, left: Relation, joins: list[exp.Expr], scope: Scope) -> Relation:

@@ -4,7 +4,7 @@ Every default claims nothing, so a warehouse that names only its dialect gets na
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from msgspec import Struct
 
@@ -51,12 +51,19 @@ class TypeRules(Struct, frozen=True, kw_only=True):
     series: Mapping[str, Result] = {}  # built-ins that, in FROM, give one column
 
 
-class EvaluationRules(Struct, frozen=True, kw_only=True):
-    """Which of its queries an embedded DuckDB answers exactly as the warehouse would."""
+class Operand(Struct, frozen=True):
+    type: Type
+    texts: frozenset[str] | None  # every value that it can have, if it is a text literal or a seed's column
 
-    native: bool = False  # the warehouse is DuckDB
-    functions: frozenset[str] = frozenset()
-    types: Mapping[str, str] = {}  # the catalog's name for a type, with no size -> DuckDB's
+
+class EvaluationRules(Struct, frozen=True, kw_only=True):
+    """Which queries an embedded DuckDB answers exactly as the warehouse would."""
+
+    operations: Mapping[str, Callable[[Sequence[Operand]], bool]]  # as analysis/operations.py names them
+    stand_in: Callable[[str, Sequence[str | None]], Type]  # DuckDB's type for a seed's column, given its cells
+    convert: Callable[[Type, Any], Any] | None = None  # a value as the driver gives it; None for DuckDB itself
+    settings: Mapping[str, str] = {}
+    scans_in_order: bool = False  # a plain select gives a seed's rows in the file's order
 
 
 class SqlRules(Struct, frozen=True, kw_only=True):

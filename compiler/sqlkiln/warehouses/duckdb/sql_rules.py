@@ -1,6 +1,6 @@
 """How DuckDB reads SQL."""
 
-from sqlkiln.warehouses.duckdb import sql_functions, sql_types
+from sqlkiln.warehouses.duckdb import sql_evaluation, sql_functions, sql_types
 from sqlkiln.warehouses.sql_rules import SqlRules, TypeRules, words
 
 RULES = SqlRules(
@@ -19,6 +19,7 @@ RULES = SqlRules(
         functions=sql_functions.FUNCTIONS,
         series=sql_functions.SERIES,
     ),
+    evaluation=sql_evaluation.EVALUATION,
     system_columns=words("rowid"),
     value_keywords=words(
         "user current_user current_role session_user current_catalog current_schema current_date current_time "

@@ -77,12 +77,12 @@ def number(text: str) -> Type:
         return "DOUBLE"
     whole, point, fraction = digits.partition(".")
     if point:
-        return decimal(len(whole) + len(fraction), len(fraction)) if whole else None
+        return decimal(len(whole) + len(fraction), len(fraction))
     return INTEGER_MARK + text.replace("_", "") if digits.isdigit() and len(digits) < _MAX_DIGITS else None
 
 
 def _holds(integer: str, literal: str) -> bool:
-    return -(2 ** _BITS[integer]) <= int(literal[1:]) < 2 ** _BITS[integer]
+    return -(1 << _BITS[integer]) <= int(literal[1:]) < 1 << _BITS[integer]
 
 
 def settled(type_: Type) -> Type:
@@ -138,13 +138,11 @@ def union(left: Type, right: Type) -> Type:
 
 
 def _decimal_arithmetic(symbol: str, left: tuple[int, int], right: tuple[int, int]) -> Type:
-    """A result stays within 64 bits if both operands do."""
-    if symbol == "*":
-        digits, scale = left[0] + right[0], left[1] + right[1]
-    else:
+    if symbol != "*":
         scale = max(left[1], right[1])
-        digits = max(left[0] - left[1], right[0] - right[1]) + scale + 1
-    if digits > _DIGITS_IN_64_BITS >= max(left[0], right[0]):
+        return decimal(min(max(left[0] - left[1], right[0] - right[1]) + scale + 1, _MAX_DIGITS), scale)
+    digits, scale = left[0] + right[0], left[1] + right[1]
+    if digits > _DIGITS_IN_64_BITS >= max(left[0], right[0]):  # a product stays within 64 bits if its factors do
         return decimal(_DIGITS_IN_64_BITS, scale) if scale < _DIGITS_IN_64_BITS else None
     return decimal(min(digits, _MAX_DIGITS), scale)
 

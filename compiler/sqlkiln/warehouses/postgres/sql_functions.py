@@ -33,6 +33,14 @@ def _first(types: Sequence[Type]) -> Type:
     return unsized(types[0]) if types and is_built_in(unsized(types[0])) else None
 
 
+def _text(types: Sequence[Type]) -> Type:
+    """Most of these also work on bytes, which a literal may stand for."""
+    first = types[0] if types else None
+    if first and is_literal(first) and any(unsized(type_) in (None, "bytea", "bit") for type_ in types):
+        return None
+    return "text" if settled(unsized(first)) in TEXTS else None
+
+
 def _neighbour(types: Sequence[Type]) -> Type:
     return _first([common([types[0], *types[2:]])]) if types else None
 
@@ -82,6 +90,13 @@ def _element(types: Sequence[Type]) -> Type:
     return array[:-2] if array and array.endswith("[]") else None
 
 
+def _truncated(types: Sequence[Type]) -> Type:
+    moment = unsized(types[1]) if len(types) > 1 else None
+    if len(types) == 3 or moment == "date":
+        return TIMESTAMPTZ
+    return moment if moment in (*MOMENTS, "interval") else None
+
+
 def _series(types: Sequence[Type]) -> Type:
     bounds = [unsized(type_) for type_ in types[:2]]
     if len(bounds) == 2 and all(bound in MOMENTS for bound in bounds):
@@ -92,7 +107,6 @@ def _series(types: Sequence[Type]) -> Type:
 
 _FRACTIONAL = {**dict.fromkeys(NUMBERS, DOUBLE), "numeric": "numeric"}
 _STATISTIC = {**dict.fromkeys(NUMBERS, "numeric"), "real": DOUBLE, DOUBLE: DOUBLE}
-_TEXT = dict.fromkeys(TEXTS, "text")
 
 SERIES: dict[str, Result] = {
     "generate_series": _series,
@@ -120,7 +134,7 @@ FUNCTIONS: dict[str, Result] = {
         "jsonb_array_elements_text",
         "text",
     ),
-    **each("lower upper trim btrim ltrim rtrim substr substring reverse string_agg overlay", _by_argument(_TEXT)),
+    **each("lower upper trim btrim ltrim rtrim substr substring reverse string_agg overlay", _text),
     **each("string_to_array regexp_split_to_array regexp_match regexp_matches", "text[]"),
     **each("to_json row_to_json json_agg json_build_object json_build_array json_object_agg", "json"),
     **each("json_extract_path json_array_elements", "json"),
@@ -152,7 +166,7 @@ FUNCTIONS: dict[str, Result] = {
     "length": _by_argument(dict.fromkeys((*TEXTS, "bytea"), "integer")),
     "mod": _whole,
     "nullif": _nullif,
-    "date_trunc": _by_argument({**_same(*MOMENTS, "interval"), "date": TIMESTAMPTZ}, place=1),
+    "date_trunc": _truncated,
     "timezone": _by_argument({TIMESTAMP: TIMESTAMPTZ, TIMESTAMPTZ: TIMESTAMP}, place=1),
     "current_time": TIMETZ,
     "gen_random_uuid": "uuid",

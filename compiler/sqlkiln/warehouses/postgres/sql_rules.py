@@ -1,6 +1,6 @@
 """How PostgreSQL reads SQL."""
 
-from sqlkiln.warehouses.postgres import sql_functions, sql_types
+from sqlkiln.warehouses.postgres import sql_evaluation, sql_functions, sql_types
 from sqlkiln.warehouses.sql_rules import SqlRules, TypeRules, words
 
 RULES = SqlRules(
@@ -19,6 +19,7 @@ RULES = SqlRules(
         functions=sql_functions.FUNCTIONS,
         series=sql_functions.SERIES,
     ),
+    evaluation=sql_evaluation.EVALUATION,
     system_columns=words("ctid xmin xmax cmin cmax tableoid"),
     value_keywords=words(
         "user current_user current_role session_user system_user current_catalog current_schema current_date "
