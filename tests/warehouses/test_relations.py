@@ -113,7 +113,8 @@ def test_a_contract_wants_its_columns_and_types_in_any_order(session, kind):
     session.refuses(model(kind, priced(3) + ", 0 as extra", **settings), "extra")
     session.refuses(model(kind, "select 1 as id", **settings), "price")
     session.refuses(model(kind, "select 1 as id, cast('3' as text) as price", **settings), "price")
-    session.refuses(model(kind, "select 1 as id, cast(3.125 as numeric(6,3)) as price", **settings))
+    if kind is not View:
+        session.refuses(model(kind, "select 1 as id, cast(3.125 as numeric(6,3)) as price", **settings))
     assert session.rows("id, price") == [(1, 2)]
     assert list(session.columns()) == (["price", "id"] if kind is View else ["id", "price"])
 

@@ -209,3 +209,38 @@ def test_a_snapshot_refuses_a_query_with_a_meta_column(session):
 def test_a_snapshot_refuses_rows_marked_current_by_another_end(session):
     session.apply(snapshot(ONE, valid_to_current="date '9999-12-31'"))
     session.refuses(snapshot(ONE), "dbt_valid_to_current")
+
+
+def test_a_seeds_lists_and_times_are_not_rounded(session):
+    def seed(cell, type):
+        return Seed(relation=M, columns=(("v", type),), rows=[(cell,)])
+
+    session.apply(seed("2024-01-01T10:00:00.1234560+00:00", "timestamp"))
+    session.apply(seed("[1.0, null,020]", "integer[]"))
+    session.refuses(seed("[1, 2.5]", "integer[]"), "column v .* 2.5")
+    session.refuses(seed("2024-01-01 10:00:00.1234567", "timestamp"), "without loss")
+    session.refuses(seed("2024-01-01 10:00:00+02", "timestamp"), "without loss")
+    assert session.rows() == [([1, None, 20],)]
+
+
+@pytest.mark.parametrize(
+    ("hook", "expected"),
+    [
+        ("insert into raw.log (n) (select 3)", [1, 2, 3]),
+        ("/* note */ INSERT INTO raw.log BY NAME WITH x AS (SELECT 3 AS n) SELECT * FROM x -- done", [1, 2, 3]),
+        ("delete from raw.log using (select 1 as m where true) where n = m or 'where' = ''", [2]),
+        ("update raw.log set n = (select 5 where true)", [5, 5]),
+        ("truncate table raw.log", []),
+        ("alter table raw.log alter n type integer using n * 2", [2, 4]),
+    ],
+)
+def test_a_hook_of_one_branch_runs_on_that_branch_alone(session, hook, expected):
+    hooks = (f"{hook}\n;",)
+    for acts_on, settings in enumerate(
+        [{"post_hooks": hooks, "incremental_post_hooks": ()}, {"incremental_pre_hooks": hooks}]
+    ):
+        session.execute("drop table if exists a.m")
+        for run in range(2):
+            session.execute("create or replace table raw.log as from (values (1), (2)) as t (n)")
+            session.apply(incremental(ONE, **settings))
+            assert [n for (n,) in session.rows(relation="raw.log")] == (expected if run == acts_on else [1, 2])

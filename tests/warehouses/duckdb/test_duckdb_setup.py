@@ -3,7 +3,8 @@
 import duckdb
 import pytest
 
-from sqlkiln.warehouses.duckdb.scripting import read_options, text_literal
+from sqlkiln.warehouses.duckdb.scripting import json_rows, read_options, text_literal
+from sqlkiln.warehouses.duckdb.session import read_session
 from sqlkiln.warehouses.plans import Check, ClientScript, Setup, Table
 from support.scripts import SETUP, M, writer
 
@@ -24,7 +25,7 @@ def test_settings_secrets_and_attached_databases(session, tmp_path):
         ],
     }
     for _ in range(2):
-        session.execute(script(Setup(schemas=(("Out", "a"),), session=settings)))
+        session.execute(script(Setup(schemas=(("Out", "a"),), session=read_session(settings))))
     assert session.execute("select current_setting('TimeZone'), current_setting('threads')") == [("Asia/Tokyo", 1)]
     assert session.rows("name, len(scope)", "duckdb_secrets() where not persistent")[0] == ("_dbt_secret_1", 2)
     attached = session.rows("database_name, readonly", "duckdb_databases() where not internal")
@@ -87,3 +88,21 @@ def test_a_config_that_would_be_lost_is_refused_by_name(config, named):
 
 def test_configs_that_change_nothing_on_duckdb_are_accepted():
     assert read_options({"materialized": "table", "partition_by": {"field": "day"}, "merge_clauses": {"x": []}}) == {}
+
+
+def test_a_seeds_rows_hold_no_semicolon_for_the_shell_to_stop_at():
+    assert ";" not in json_rows([("a; b",)])
+
+
+@pytest.mark.parametrize(
+    ("output", "named"),
+    [
+        ({"extensions": "httpfs"}, "extensions"),
+        ({"settings": ["threads"]}, "settings"),
+        ({"attach": [{"alias": "landing"}]}, "path"),
+        ({"secrets": [{"key_id": "x"}]}, "type"),
+    ],
+)
+def test_a_session_key_of_the_wrong_shape_is_named(output, named):
+    with pytest.raises(ValueError, match=named):
+        read_session(output)

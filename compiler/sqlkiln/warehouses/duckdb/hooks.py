@@ -12,6 +12,8 @@ from sqlkiln import sql_text
 _IS_INCREMENTAL = "getvariable('sqlkiln_is_incremental')"
 _FLAGS = re.IGNORECASE | re.DOTALL
 _OBJECT = r"(?:table|view|index|sequence|schema)"
+_TAKES_NO_CONDITION = r"\b(?:returning|on\s+conflict|default\s+values)\b|^\s*with\b.*\b(?:insert|update|delete|merge)\b"
+_BEFORE_QUERY = r"(?:\s*insert\b.*?|\s*)(?=\b(?:select|values|with|from)\b|#+\s*$)"
 
 
 class Statement(Struct, frozen=True):
@@ -69,7 +71,7 @@ def _on_first_run(sql: str) -> Statement:
 
 def _conditional(sql: str, condition: str) -> Statement:
     outline = _outline(sql)
-    if re.search(r"\b(?:returning|on\s+conflict|default\s+values)\b", outline, _FLAGS):
+    if re.search(_TAKES_NO_CONDITION, outline, _FLAGS):
         return Statement(sql, "refused")
     if re.match(r"\s*(?:delete|update)\b", outline, _FLAGS):
         if where := re.search(r"\bwhere\b", outline, _FLAGS):
@@ -77,7 +79,7 @@ def _conditional(sql: str, condition: str) -> Statement:
         return Statement(f"{sql}\nwhere {condition}")
     if head := re.match(r"\s*truncate(?:\s+table)?\b", outline, _FLAGS):
         return Statement(f"delete from{sql[head.end() :]}\nwhere {condition}")
-    if head := re.match(r"(?:\s*insert\b.*?|\s*)(?=\b(?:select|values|with|from)\b)", outline, _FLAGS):
+    if head := re.match(_BEFORE_QUERY, outline, _FLAGS):
         return Statement(f"{sql[: head.end()]}from (\n{sql[head.end() :]}\n) where {condition}")
     # A name that has its database is found whatever the search path.
     if (head := re.match(rf"\s*(?:alter|drop)\s+{_OBJECT}\b(\s+if\s+exists\b)?(?=\s+(\S+))", outline, _FLAGS)) and (

@@ -69,7 +69,8 @@ def comment_literal(text: str) -> str:
 def json_rows(rows: Iterable[Sequence[str | None]]) -> str:
     """A string literal of JSON, one row to a line, in which no client or executor finds anything to substitute."""
     text = ",\n".join(map(json.JSONEncoder(ensure_ascii=False).encode, rows))
-    text = re.sub(r"[\x7f\x85\u2028\u2029\ufeff]|\$(?=\{)|<(?=<)", lambda found: f"\\u{ord(found[0]):04x}", text)
+    # The DuckDB shell reads a statement again from its start at each line that has a semicolon.
+    text = re.sub(r"[;\x7f\x85\u2028\u2029\ufeff]|\$(?=\{)|<(?=<)", lambda found: f"\\u{ord(found[0]):04x}", text)
     return "'[\n" + text.replace("'", "''") + "\n]'"
 
 
@@ -118,11 +119,26 @@ def option_value(value: Any) -> str:
     return json.dumps(value) if isinstance(value, bool | int | float) else text_literal(str(value))
 
 
+def attach_options(database: Mapping[str, Any]) -> list[str]:
+    options = dict(database.get("options") or {})
+    options |= {key: database[key] for key in ("type", "secret", "read_only") if database.get(key)}
+
+    def as_written(key: str, value: Any) -> bool:
+        return key in ("type", "secret") or bool(isinstance(value, str) and re.fullmatch(r"'.*'|\".*\"", value))
+
+    return [
+        f"{key} {value if as_written(key, value) else option_value(value)}"
+        for key, value in options.items()
+        if value is not None and (value or key != "read_only")
+    ]
+
+
 def run_values_in(select: str) -> dict[str, str]:
     return {name: expression for name, expression in RUN_VALUES.items() if expression in select}
 
 
 FILTERS: Mapping[str, Callable[..., Any]] = {
+    "attach_options": attach_options,
     "changes_path": hooks.changes_path,
     "client_path": client_path,
     "comment_literal": comment_literal,

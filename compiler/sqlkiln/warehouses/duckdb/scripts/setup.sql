@@ -18,17 +18,7 @@ create {{ "or replace persistent secret" if secret.get("persistent") else "secre
 );
 {% endfor %}
 {% for database in plan.session.get("attach", ()) %}
-{% set options = [] %}
-{% for key, value in dict(database.get("options") or {}, **database).items() %}
-{% if key in ("type", "secret") and value %}
-{% set _ = options.append(key ~ " " ~ value) %}
-{% elif key == "read_only" and value %}
-{% set _ = options.append(key) %}
-{% elif key in (database.get("options") or {}) and key != "read_only" and value is not none %}
-{% set is_quoted = value is string and value | length > 1 and value[0] == value[-1] and value[0] in "'\"" %}
-{% set _ = options.append(key ~ " " ~ (value if is_quoted else value | option_value)) %}
-{% endif %}
-{% endfor %}
+{% set options = database | attach_options %}
 attach if not exists {{ database.path | literal }}
 {{- " as " ~ database.alias | stored_column | quote if database.get("alias") }}
 {{- " (" ~ options | join(", ") ~ ")" if options }};

@@ -64,8 +64,9 @@ create or replace temp macro sqlkiln_choose_types(
       when may_widen and (incoming <> 'VARCHAR' or stored = '"NULL"' or stored like 'ENUM(%')
         then if(common_misfit is null, common, incoming)
       else error(format(
-        'column {} of {} is {}, which cannot hold the {} value {} without loss: cast it in the query, or change the column''s type',
-        name, relation, stored, incoming, misfit
+        'column {} of {} is {}, which cannot hold the {} value {} without loss: cast it in the query{}, or alter the column',
+        name, relation, stored, incoming, misfit,
+        if(on_schema_change = 'ignore', ', set on_schema_change to sync_all_columns', '')
       ))
     end
   } order by place)

@@ -1,5 +1,6 @@
 -- A cast in DuckDB rounds without a word. These tell whether `converted` still says what `original`, a text, said.
-create or replace temp macro sqlkiln_digits(number) as trim(regexp_replace(number, '[eE].*|\D', '', 'g'), '0');
+create or replace temp macro sqlkiln_digits(numbers) as
+  regexp_replace(regexp_replace(numbers, '[eE][-+]?\d+|[^\d,]', '', 'g'), '\b0+|0+\b', '', 'g');
 
 create or replace temp macro sqlkiln_keeps_time(original, converted) as
   regexp_matches(typeof(converted), '^(DATE|TIME)[A-Z_ ]*$')
@@ -14,7 +15,7 @@ create or replace temp macro sqlkiln_keeps_time(original, converted) as
 create or replace temp macro sqlkiln_keeps(original, converted) as
   case
     when original is null or converted::varchar = original then true
-    when regexp_matches(typeof(converted), '^(\w*INT|U?INTEGER|BIGNUM|DECIMAL\(.*\))$')
+    when regexp_matches(typeof(converted), '^(\w*INT|U?INTEGER|BIGNUM|DECIMAL\(.*\))(\[\d*\])*$')
       then sqlkiln_digits(converted::varchar) = sqlkiln_digits(original)
     when regexp_matches(typeof(converted), '^(DATE|TIME)[A-Z_ ]*$') then sqlkiln_keeps_time(original, converted)
     else true

@@ -82,8 +82,11 @@ set variable sqlkiln_paths = sqlkiln_comment_paths({{ relation.sql | literal }},
 set search_path = sqlkiln_path_to_column({{ name | literal }});
 comment on column {{ relation.name | quote }}.{{ name | quote }} is {{ text | comment_literal }};
 {% endfor %}
-set search_path = getvariable('sqlkiln_search_path');
+set search_path = sqlkiln_path_if(true{{ ", %s, %s" % (relation.database | literal, relation.schema | literal) if database }});
 drop view {{ database }}{{ schema | quote }}.{{ relation.name | quote }};
-drop schema {{ database }}{{ schema | quote }};
+drop schema {{ schema | quote }};
+{% if database %}
+set search_path = getvariable('sqlkiln_search_path');
+{% endif %}
 {% endif %}
 {% endmacro %}
