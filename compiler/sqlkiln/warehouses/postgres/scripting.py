@@ -50,6 +50,13 @@ def embeddable(sql: str) -> str:
     return sql + "\n" if sql_text.ends_in_comment(sql) else sql
 
 
+def indented(sql: str) -> str:
+    """Each line after the first moved to the right, except inside a string."""
+    sql = sql.strip()
+    marks = zip(sql, sql_text.masked(sql), strict=True)
+    return "".join("\n  " if mask == "\n" else character for character, mask in marks)
+
+
 def expressions(lists: Sequence[str]) -> list[str]:
     """Each expression by itself: authors write a composite key as `a, b` too."""
     found = []
@@ -97,7 +104,7 @@ def value_lists(rows: Sequence[Sequence[str | None]]) -> Iterator[str]:
     lines: list[str] = []
     size = 0
     for row in rows:
-        line = "(" + ", ".join(["null" if value is None else text_literal(value) for value in row]) + ")"
+        line = _row(row)
         lines.append(line)
         size += len(line)
         chosen = zlib.crc32(line.encode()) % _MEAN_ROWS_PER_INSERT == 0 and len(lines) > _MEAN_ROWS_PER_INSERT // 8
@@ -106,6 +113,13 @@ def value_lists(rows: Sequence[Sequence[str | None]]) -> Iterator[str]:
             lines, size = [], 0
     if lines:
         yield ",\n".join(lines)
+
+
+def _row(cells: Sequence[str | None]) -> str:
+    text = "".join(filter(None, cells))
+    if text.isprintable() and "'" not in text and "\\" not in text and "${" not in text and "<<" not in text:
+        return "(" + ", ".join(["null" if cell is None else f"'{cell}'" for cell in cells]) + ")"  # most rows, quickly
+    return "(" + ", ".join(["null" if cell is None else text_literal(cell) for cell in cells]) + ")"
 
 
 def unrounded(type: str) -> str | None:
@@ -141,6 +155,7 @@ FILTERS: Mapping[str, Callable[..., Any]] = {
     "dollar_quoted": dollar_quoted,
     "embeddable": embeddable,
     "expressions": expressions,
+    "indented": indented,
     "loading_types": loading_types,
     "name_literal": name_literal,
     "psql_argument": psql_argument,

@@ -62,9 +62,9 @@ call pg_temp.insert_rows({{ name }}, 'sqlkiln_batch');
 {% if one_query %}
 begin
 if not pg_temp.is_table({{ name }}) then
-  {{ first_run() | trim | replace(";\n", ";\n  ") }}
+  {{ first_run() | indented }}
 else
-  {{ later_run() | trim | replace(";\n", ";\n  ") }}
+  {{ later_run() | indented }}
 end if;
 {% else %}
 #variable_conflict use_column

@@ -1,7 +1,7 @@
 {% import "scripts/parts.sql" as parts %}
 {% set name = plan.relation | name_literal %}
 {% set keys = plan.unique_key | expressions %}
-{% set updated_at = plan.updated_at | embeddable if plan.updated_at else "(select current_setting('sqlkiln.step_time')::timestamp)" %}
+{% set updated_at = plan.updated_at | embeddable if plan.updated_at else "pg_temp.step_time()" %}
 {% set meta = plan.meta %}
 {{ parts.opening(plan) }}
 create temp table sqlkiln_batch as
@@ -26,7 +26,7 @@ call pg_temp.refuse_duplicate_keys({{ name }}, {{ keys | sql_array }});
 begin
 if to_regclass({{ name }}) is null then
   {{ parts.create_table(plan) }} as table sqlkiln_batch;
-  {{ (parts.indexes(plan) ~ parts.publish(plan)) | trim | replace(";\n", ";\n  ") }}
+  {{ (parts.indexes(plan) ~ parts.publish(plan)) | indented }}
 else
   call pg_temp.record_versions(
     {{ name }},

@@ -31,6 +31,11 @@ create or replace function pg_temp.type_of(relation oid, column_name text) retur
   select type from pg_temp.columns_of(relation) where name = column_name
 $$;
 
+create or replace function pg_temp.sequences_of(relation oid) returns setof oid language sql stable as $$
+  select objid from pg_depend join pg_sequence on seqrelid = objid
+  where (refclassid, refobjid, classid) = ('pg_class'::regclass, relation, 'pg_class'::regclass) and deptype in ('a', 'i')
+$$;
+
 -- Waits for any other apply's step on this relation. No reader queues behind this lock, so the wait has no limit.
 create or replace procedure pg_temp.take_turn(target text) language plpgsql set lock_timeout = 0 as $$
 begin
@@ -48,6 +53,11 @@ begin
   perform set_config('sqlkiln.table_existed', pg_temp.is_table(target)::text, false);
   perform set_config('sqlkiln.step_time', to_json(clock_timestamp()::timestamp) #>> '{}', false);
 end $$;
+
+-- When the step's turn came. now() may be earlier than what another apply wrote meanwhile.
+create or replace function pg_temp.step_time() returns timestamp language sql stable parallel restricted as $$
+  select current_setting('sqlkiln.step_time')::timestamp
+$$;
 
 -- A relation that sqlkiln built has a note of what its script attached to it. The note is the comment on the
 -- relation's row type, which leaves the relation's own comment free and goes when the relation does.

@@ -115,7 +115,7 @@ declare
 begin
   execute format('alter table %s %s', target, array_to_string(changes, ', '));
 exception when feature_not_supported or dependent_objects_still_exist then
-  if exists (select from pg_temp.columns_of(target) where generated or pg_get_serial_sequence(full_name, name) is not null) then
+  if exists (select from pg_temp.columns_of(target) where generated) or exists (select from pg_temp.sequences_of(target)) then
     raise;
   end if;
   definitions := pg_temp.hold_readers(target);

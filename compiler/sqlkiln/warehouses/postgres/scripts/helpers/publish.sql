@@ -19,9 +19,7 @@ begin
   for statement in
     select format('alter index %s rename to sqlkiln_old_%s', indexrelid::regclass, indexrelid) from pg_index where indrelid = old
     union all
-    select format('alter sequence %s rename to sqlkiln_old_%s', objid::regclass, objid)
-    from pg_depend join pg_sequence on seqrelid = objid
-    where (refclassid, refobjid, classid) = ('pg_class'::regclass, old, 'pg_class'::regclass) and deptype in ('a', 'i')
+    select format('alter sequence %s rename to sqlkiln_old_%s', id::regclass, id) from pg_temp.sequences_of(old) as id
     union all
     -- Default privileges must not hand back what was revoked from the old relation.
     select distinct format('revoke all on %s from %s', fresh, coalesce(nullif(grantee, 0)::regrole::text, 'public'))
@@ -86,7 +84,8 @@ end $$;
 
 -- Puts `fresh` in the place of `target`, bare enough for hooks that expect a new relation. `finish` must follow.
 create or replace procedure pg_temp.put_in_place(
-  target text, fresh regclass, hooks_follow boolean default false, full_refresh boolean default false
+  target text, fresh regclass, hooks_follow boolean default false, full_refresh boolean default false,
+  readers_seen boolean default false
 ) language plpgsql as $$
 declare
   kind constant text := pg_temp.kind_of(fresh);
@@ -103,7 +102,7 @@ begin
   if kind <> 'view' then
     declared := jsonb_path_query_array(pg_temp.attachments(fresh, full_name, kind), '$[*] ? (@.early == false)');
   end if;
-  if old is not null and not full_refresh and pg_temp.should_refill(old, fresh, hooks_follow) then
+  if old is not null and not full_refresh and pg_temp.should_refill(old, fresh, hooks_follow, readers_seen) then
     items := pg_temp.attachments(old, full_name, kind);
     begin
       call pg_temp.refill(old, fresh, items, declared, hooks_follow);
@@ -178,7 +177,15 @@ end $$;
 
 create or replace procedure pg_temp.publish(target text, fresh regclass, full_refresh boolean default false)
 language plpgsql as $$
+declare
+  replaces_table constant boolean := pg_temp.is_table(target) and pg_temp.kind_of(fresh) = 'table';
 begin
   call pg_temp.put_in_place(target, fresh, full_refresh => full_refresh);
+  call pg_temp.finish(target);
+  if replaces_table and target::regclass = fresh and pg_temp.others_are_here(mid_transaction => true) then
+    raise sqlstate 'SK001';  -- A reader came during the swap: undo that, and refill if the columns allow.
+  end if;
+exception when sqlstate 'SK001' then
+  call pg_temp.put_in_place(target, fresh, readers_seen => true);
   call pg_temp.finish(target);
 end $$;

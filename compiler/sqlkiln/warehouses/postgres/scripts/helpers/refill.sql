@@ -23,16 +23,15 @@ begin
     or exists (select from pg_class where oid = relation and relkind = 'p');
 end $$;
 
--- A transaction at repeatable read that began before this one commits would find a new table empty.
-create or replace function pg_temp.others_hold_snapshots() returns boolean language plpgsql as $$
+-- Whether other clients are on this database or, with `mid_transaction`, hold a snapshot of it.
+create or replace function pg_temp.others_are_here(mid_transaction boolean) returns boolean language plpgsql as $$
 begin
   perform pg_stat_clear_snapshot();
   return exists (
     select from pg_stat_get_activity(null)
     where datid = (select oid from pg_database where datname = current_database())
-      and backend_xmin is not null and usesysid is not null
-      and application_name <> current_setting('application_name')
-      and (xact_start = query_start) is not true);  -- A statement by itself has its locks already.
+      and usesysid is not null and application_name <> current_setting('application_name')
+      and (not mid_transaction or backend_xmin is not null and (xact_start = query_start) is not true));
 end $$;
 
 -- The ALTER TABLE actions that give `relation` the columns of `fresh`, or null if none can, for their order.
@@ -50,10 +49,13 @@ begin
     from pg_temp.columns_of(relation) as old full join pg_temp.columns_of(fresh) as new using (name));
 end $$;
 
-create or replace function pg_temp.should_refill(relation oid, fresh oid, hooks_follow boolean) returns boolean
-language plpgsql as $$
+-- A swap is twice as fast as a refill, but a transaction at repeatable read that began before the swap finds the
+-- new table empty. So a table is refilled if such a reader may be about, or if it is small and one could come.
+create or replace function pg_temp.should_refill(relation oid, fresh oid, hooks_follow boolean, readers_seen boolean)
+returns boolean language plpgsql as $$
 declare
   kind constant text := pg_temp.kind_of(relation);
+  small constant boolean := pg_table_size(fresh) < pg_size_bytes('16 MB');
 begin
   if kind <> pg_temp.kind_of(fresh) then
     return false;
@@ -63,13 +65,15 @@ begin
     return pg_get_viewdef(relation) = pg_get_viewdef(fresh);
   elsif pg_temp.is_pinned(relation) then
     return pg_temp.column_changes(relation, fresh) is not null;
-  elsif not pg_temp.others_hold_snapshots() then
+  elsif not (readers_seen or pg_temp.others_are_here(mid_transaction => hooks_follow or not small)) then
     return false;
   elsif hooks_follow then
-    -- Hooks may alter what a view reads, which they can do only to a new table.
-    return pg_temp.column_changes(relation, fresh) = '{}' and not exists (select from pg_temp.readers_of(array[relation]));
+    -- Hooks may alter what a view reads, or add a sequence, which they can do only to a new table.
+    return pg_temp.column_changes(relation, fresh) = '{}' and not exists (select from pg_temp.readers_of(array[relation]))
+      and not exists (select from pg_temp.sequences_of(relation));
   end if;
-  return pg_temp.column_changes(relation, fresh) is not null;
+  return pg_temp.column_changes(relation, fresh) is not null
+    and not exists (select from unnest(pg_temp.column_changes(relation, fresh)) as change where change not like 'add column %');
 end $$;
 
 create or replace procedure pg_temp.insert_rows(target regclass, source regclass) language plpgsql as $$

@@ -35,7 +35,7 @@ create or replace procedure pg_temp.record_versions(
 declare
   meta_columns constant text[] := array_remove(
     array[scd_id, updated_at, valid_from, valid_to, case hard_deletes when 'new_record' then is_deleted end], null);
-  step_time constant text := format('%L::timestamp', current_setting('sqlkiln.step_time'));
+  step_time constant text := format('%L::timestamp', pg_temp.step_time());
   missing text;
   changed text;
   time_type text;
