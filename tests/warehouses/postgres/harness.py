@@ -41,8 +41,6 @@ def index(*columns, unique=False):
 class Session:
     def __init__(self, url, **settings):
         self.connection = psycopg.connect(url, autocommit=True)
-        self.warnings = []
-        self.connection.add_notice_handler(lambda notice: self.warnings.append(notice.message_primary))
         self.apply(plans.Setup(schemas=(("", "a"),), session=settings))
 
     def apply(self, *steps):

@@ -31,6 +31,12 @@ def seed(rows, type="text"):
     return Seed(relation=named("s"), columns=(("v", type),), rows=[(value,) for value in rows])
 
 
+def wait_until_blocked(db, work):
+    waiting = "select count(*) from pg_locks join pg_database d on d.oid = database where not granted"
+    while not work.done() and not db.value(f"{waiting} and datname = current_database()"):
+        time.sleep(0.01)
+
+
 @pytest.mark.parametrize("build", [view, table])
 def test_a_script_is_the_select_and_at_most_seven_lines(build):
     select = "select\n  '$$ 5% :x' as n -- the end"
@@ -77,9 +83,12 @@ def test_a_new_seed_row_is_a_small_diff(db):
     assert db.column("table a.s") == rows
 
 
-def test_a_seed_value_is_never_cut_short(db):
-    with pytest.raises(psycopg.errors.StringDataRightTruncation):
-        db.apply(seed(["abcd"], "varchar(3)"))
+@pytest.mark.parametrize("cell", ["abcd", "abc "])
+def test_a_seed_value_is_never_cut_short(db, cell):
+    db.apply(seed(["ab "], "varchar(3)"))
+    with pytest.raises(psycopg.DataError):
+        db.apply(seed([cell], "varchar(3)"))
+    assert db.columns("a.s") == ["v character varying(3)"]
 
 
 def test_setup_needs_no_rights_and_may_run_again(deployer):
@@ -112,8 +121,7 @@ def test_a_second_apply_waits_past_the_lock_timeout_and_sees_the_firsts_rows(db,
         with db.connection.transaction():
             db.apply(plan)
             waiting = pool.submit(second.apply, plan)
-            while not waiting.done() and not db.value("select count(*) from pg_locks where not granted"):
-                time.sleep(0.01)
+            wait_until_blocked(db, waiting)
             time.sleep(0.02)
         waiting.result()
     assert db.column("table a.m") == [1, 2]
@@ -138,3 +146,28 @@ def test_an_unchanged_view_waits_for_no_reader(db, shared_database):
         db.apply(view("select 1 as n -- the same"))
         with pytest.raises(psycopg.errors.LockNotAvailable):
             db.apply(view("select 2 as n"))
+
+
+def test_a_small_table_is_rebuilt_under_an_open_transaction(db, shared_database):
+    db.apply(table("select 1 as n"), view("table a.m"))
+    db.sql("set lock_timeout = '20ms'")
+    with psycopg.connect(shared_database.url) as reader:
+        assert reader.execute("table a.v").fetchall() == [(1,)]
+        db.apply(table("select 2 as n"))
+        assert reader.execute("table a.v").fetchall() == [(2,)]
+
+
+def test_a_swap_is_undone_for_a_reader_that_comes_during_it(db, connect, shared_database):
+    db.apply(table("select 1 as n"), view("table a.m"))
+    holder = connect()
+    with ThreadPoolExecutor() as pool:
+        with holder.connection.transaction():
+            holder.sql("call pg_temp.take_turn('a.v')")
+            swapping = pool.submit(db.apply, table("select 2 as n"))
+            wait_until_blocked(holder, swapping)
+            reader = psycopg.connect(shared_database.url)
+            reader.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
+            reader.execute("select 1")
+        swapping.result()
+    with reader:
+        assert reader.execute("table a.v").fetchall() == [(1,)]

@@ -42,6 +42,7 @@ def test_a_contract_shapes_the_table_and_holds(db, build):
     for select, message in [
         (row(3, code="'bad'"), "check constraint"),
         (row(3, code="'long'"), "too long"),
+        (row(3, price="1.125"), "would round"),
         (row("null::int"), "not-null"),
         (row("3::bigint"), "column id is bigint, not int"),
         ("select 3 as id, 1.0 as price, 0 as extra", 'column "Code" is missing from the query; column extra is not'),

@@ -1,5 +1,6 @@
 """Incremental models: keys, strategies, and columns that change."""
 
+import contextlib
 from decimal import Decimal
 
 import psycopg
@@ -9,6 +10,13 @@ from sqlkiln.warehouses.plans import Guard
 from warehouses.postgres.harness import incremental, index, table, view
 
 KEYED = ["delete+insert", "merge"]
+
+
+def as_value(text):
+    """Equal for 3 and 3.0, and for a date and its midnight."""
+    with contextlib.suppress(ArithmeticError, TypeError):
+        return Decimal(text)
+    return text and text.removesuffix(" 00:00:00")
 
 
 def rows(values, columns="id, v"):
@@ -88,15 +96,9 @@ def test_merge_updates_the_chosen_columns(db, config, kept):
 def test_a_column_widens_for_its_values_and_never_narrows(db, mode, stored, new, type_after):
     db.apply(*(incremental(f"select {value} as v", on_schema_change=mode) for value in (stored, new)))
     assert db.columns() == [f"v {type_after}"]
-    for value in (stored, new):
-        assert (
-            db.value(
-                f"select count(*) from a.m where v::text is not distinct from ({value})::text::{type_after}::text"
-                if value != "3.0"
-                else "select count(*) from a.m where v = 3"
-            )
-            == 1
-        )
+    kept = db.sql("select v::text from a.m")
+    given = db.sql(f"select ({stored})::text union all select ({new})::text")
+    assert [as_value(text) for (text,) in kept] == [as_value(text) for (text,) in given]
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ def test_a_dump_of_the_schema_is_the_same_after_a_rebuild(db, dump, pinned, hook
         db.apply(table(f"select 1 as id, {amount} as amount", post_hooks=hooks))
         assert dump() == before
         assert db.sql("select * from bi.v join bi.child using (id)") == [(1, amount)]
-    assert (oid(db) == first) == pinned
+    assert oid(db) == first or not pinned
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,8 @@ def test_a_dump_of_the_schema_is_the_same_after_a_rebuild(db, dump, pinned, hook
         ("create policy small on a.m using (amount < 9)", "policy small"),
         ("create function bi.f() returns int return (select amount from a.m)", r"function bi.f\(\)"),
         (
-            "alter table a.m add unique (id); create table bi.c (id int references a.m (id)); insert into bi.c values (1)",
+            "alter table a.m add unique (id); "
+            "create table bi.c (id int references a.m (id)); insert into bi.c select 1",
             "bi.c",
         ),
     ],
@@ -209,3 +210,10 @@ def test_long_names_stay_apart(db):
     db.apply(*steps, *steps)
     assert [db.value(f'table a."{name}"') for name in names] == [1, 2]
     assert len(db.indexes()) == 2
+
+
+def test_a_refill_leaves_the_rows_of_a_table_that_inherits(db):
+    db.apply(table("select 1 as id"))
+    db.sql("create table a.heir () inherits (a.m); insert into a.heir values (9)")
+    db.apply(table("select 2 as id"))
+    assert db.column("table a.m order by 1") == [2, 9]

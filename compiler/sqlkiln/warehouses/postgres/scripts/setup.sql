@@ -44,7 +44,10 @@ end
 do {{ body | dollar_quoted("setup") }};
 
 -- The scripts call the helpers below. They live in pg_temp, so they end with the session.
-{% for topic in ["catalog", "attachments", "readers", "refill", "publish", "columns", "incremental", "snapshot", "configs", "checks"] %}
+{% for topic in [
+  "catalog", "attachments", "restoring", "readers", "refill", "publish",
+  "columns", "incremental", "snapshot", "configs", "checks",
+] %}
 
 
 {% include "scripts/helpers/" ~ topic ~ ".sql" %}

@@ -12,6 +12,10 @@ begin
   return (pg_identify_object('pg_class'::regclass, relation, 0)).type;
 end $$;
 
+create or replace function pg_temp.role_name(role oid) returns text language sql stable as $$
+  select case role when 0 then 'public' else role::regrole::text end
+$$;
+
 create or replace function pg_temp.is_table(target text) returns boolean language plpgsql stable as $$
 begin
   return exists (select from pg_class where oid = to_regclass(target) and relkind in ('r', 'p'));
@@ -33,7 +37,8 @@ $$;
 
 create or replace function pg_temp.sequences_of(relation oid) returns setof oid language sql stable as $$
   select objid from pg_depend join pg_sequence on seqrelid = objid
-  where (refclassid, refobjid, classid) = ('pg_class'::regclass, relation, 'pg_class'::regclass) and deptype in ('a', 'i')
+  where (refclassid, refobjid, classid) = ('pg_class'::regclass, relation, 'pg_class'::regclass)
+    and deptype in ('a', 'i')
 $$;
 
 -- Waits for any other apply's step on this relation. No reader queues behind this lock, so the wait has no limit.

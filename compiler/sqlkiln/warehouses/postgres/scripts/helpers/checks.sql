@@ -34,9 +34,11 @@ begin
   select string_agg(case
       when promised.type is null then format('column %I is not in the contract', name)
       when actual.type is null then format('column %I is missing from the query', name)
-      else format('column %I is %s, not %s', name, actual.type, promised.type) end, '; ' order by promised.place, actual.place)
+      else format('column %I is %s, not %s', name, actual.type, promised.type)
+    end, '; ' order by promised.place, actual.place)
   into breaches
-  from (select place, contract[place][1]::name as name, contract[place][2] as type from generate_subscripts(contract, 1) as place) as promised
+  from (select place, contract[place][1]::name as name, contract[place][2] as type
+    from generate_subscripts(contract, 1) as place) as promised
   full join pg_temp.columns_of(built) as actual using (name)
   where pg_temp.type_family(promised.type::regtype) is distinct from pg_temp.type_family(actual.type_id);
   if breaches is not null then
@@ -65,7 +67,8 @@ create or replace function pg_temp.freshness_result(
 ) language plpgsql parallel restricted set timezone = 'UTC' as $$
 declare
   newest constant timestamptz := loaded_at::timestamptz;
-  finding constant text := coalesce('the newest row was loaded at ' || date_trunc('second', newest::timestamp) || ' UTC', 'it has no rows');
+  finding constant text :=
+    coalesce('the newest row was loaded at ' || date_trunc('second', newest::timestamp) || ' UTC', 'it has no rows');
 begin
   if coalesce(newest < clock_timestamp() - error_after, error_after is not null) then
     raise exception 'freshness of % failed: %', name, finding;

@@ -1,8 +1,9 @@
 -- Matching a table's columns to those of the new rows, in sqlkiln_batch -----------------------------------------------
 
 -- Whether the first type holds every value of the second.
-create or replace function pg_temp.type_holds(wide regtype, wide_modifier integer, narrow regtype, narrow_modifier integer)
-returns boolean language sql stable as $$
+create or replace function pg_temp.type_holds(
+  wide regtype, wide_modifier integer, narrow regtype, narrow_modifier integer
+) returns boolean language sql stable as $$
   select coalesce(case
     when wide = 'text'::regtype or wide = 'varchar'::regtype and wide_modifier = -1
       then narrow = any ('{text, varchar, bpchar, name}'::regtype[])
@@ -11,7 +12,8 @@ returns boolean language sql stable as $$
     -- A numeric's modifier is 4 + (precision << 16) + scale.
     when wide = 'numeric'::regtype and narrow = wide then wide_modifier & 2047 >= narrow_modifier & 2047
       and (wide_modifier >> 16) - (wide_modifier & 2047) >= (narrow_modifier >> 16) - (narrow_modifier & 2047)
-    when wide = narrow then wide = any ('{varchar, bpchar, timestamp, timestamptz, time}'::regtype[]) and wide_modifier > narrow_modifier
+    when wide = narrow then wide = any ('{varchar, bpchar, timestamp, timestamptz, time}'::regtype[])
+      and wide_modifier > narrow_modifier
     when wide_modifier <> -1 then false
     else narrow = any (case wide
       when 'int4'::regtype then '{int2}'
@@ -25,7 +27,8 @@ returns boolean language sql stable as $$
 $$;
 
 -- PostgreSQL's own cast from a float to numeric keeps only 15 digits.
-create or replace function pg_temp.converted(expression text, from_type text, to_type text) returns text language sql immutable as $$
+create or replace function pg_temp.converted(expression text, from_type text, to_type text)
+returns text language sql immutable as $$
   select case when from_type in ('real', 'double precision') and to_type like 'numeric%'
     then format('%s::text::%s', expression, to_type) else format('%s::%s', expression, to_type) end
 $$;
@@ -35,7 +38,8 @@ create or replace function pg_temp.values_fit(relation regclass, column_name nam
 returns boolean language plpgsql set extra_float_digits = 1 as $$
 declare
   there constant text := pg_temp.converted(quote_ident(column_name), own_type, other_type);
-  compared_as constant text := case when own_type = 'json' then 'jsonb' when own_type like 'numeric%' then 'numeric' else 'text' end;
+  compared_as constant text :=
+    case when own_type = 'json' then 'jsonb' when own_type like 'numeric%' then 'numeric' else 'text' end;
   fit boolean := true;
 begin
   if own_type <> other_type then
@@ -52,8 +56,10 @@ create or replace procedure pg_temp.refuse_rounding(target text, source regclass
 language plpgsql as $$
 begin
   if not pg_temp.values_fit(source, column_name, pg_temp.type_of(source, column_name), declared_type) then
-    raise exception '%: column % has a value that its declared type, %, would round or cannot hold', target, column_name, declared_type
-      using errcode = 'data_exception', hint = 'Nothing was changed. Declare a wider type, or round the values yourself.';
+    raise exception '%: column % has a value that its declared type, %, would round or cannot hold',
+        target, column_name, declared_type
+      using errcode = 'data_exception',
+        hint = 'Nothing was changed. Declare a wider type, or round the values yourself.';
   end if;
 end $$;
 
@@ -70,7 +76,8 @@ declare
   candidate text;
 begin
   select * into old from pg_temp.columns_of(target) c join pg_type t on t.oid = c.type_id where c.name = column_name;
-  select * into new from pg_temp.columns_of('sqlkiln_batch'::regclass) c join pg_type t on t.oid = c.type_id where c.name = column_name;
+  select * into new from pg_temp.columns_of('sqlkiln_batch'::regclass) c join pg_type t on t.oid = c.type_id
+  where c.name = column_name;
   if pg_temp.type_holds(old.type_id, old.modifier, new.type_id, new.modifier) then
     return old.type;
   end if;
@@ -92,11 +99,13 @@ begin
   end loop;
   raise exception '%: column % is stored as %, which cannot hold the new values of type %',
       pg_temp.name_of(target), column_name, old.type, new.type
-    using errcode = 'datatype_mismatch', hint = 'Nothing was changed. Cast the column in the query, or alter the table.';
+    using errcode = 'datatype_mismatch',
+      hint = 'Nothing was changed. Cast the column in the query, or alter the table.';
 end $$;
 
 -- The USING expression for a change of type. Between types with no cast, the column is known to hold only nulls.
-create or replace function pg_temp.retyped(column_name name, from_type text, to_type text) returns text language plpgsql as $$
+create or replace function pg_temp.retyped(column_name name, from_type text, to_type text)
+returns text language plpgsql as $$
 begin
   execute 'select ' || pg_temp.converted('null::' || from_type, from_type, to_type);
   return pg_temp.converted(quote_ident(column_name), from_type, to_type);
@@ -115,13 +124,15 @@ declare
 begin
   execute format('alter table %s %s', target, array_to_string(changes, ', '));
 exception when feature_not_supported or dependent_objects_still_exist then
-  if exists (select from pg_temp.columns_of(target) where generated) or exists (select from pg_temp.sequences_of(target)) then
+  if exists (select from pg_temp.columns_of(target) where generated)
+      or exists (select from pg_temp.sequences_of(target)) then
     raise;
   end if;
   definitions := pg_temp.hold_readers(target);
   items := pg_temp.attachments(target);
   execute format('alter table %s no force row level security', target);
-  execute format('create %s table %s as table only %s', case was.relpersistence when 'u' then 'unlogged' end, copy, target);
+  execute format('create %s table %s as table only %s',
+    case was.relpersistence when 'u' then 'unlogged' end, copy, target);
   execute format('alter table %s %s', copy, array_to_string(changes, ', '));
   call pg_temp.swap(target, copy::regclass, items);
   call pg_temp.restore_attachments(full_name::regclass, items);
@@ -140,22 +151,27 @@ begin
   for differing in
     select name, old.type as old_type, new.type as new_type, old.collated as old_collated, new.collated as new_collated,
       array[old.type_id, new.type_id] <@ '{text, varchar}'::regtype[]::oid[] as both_text
-    from pg_temp.columns_of(target::regclass) as old full join pg_temp.columns_of('sqlkiln_batch'::regclass) as new using (name)
+    from pg_temp.columns_of(target::regclass) as old
+    full join pg_temp.columns_of('sqlkiln_batch'::regclass) as new using (name)
     where old.type is distinct from new.type and old.generated is not true
     order by new.place, old.place
   loop
-    if on_schema_change = 'fail' and not differing.both_text or on_schema_change = 'ignore' and differing.new_type is null then
-      raise exception '%: column % is % in the table but % in the model, and on_schema_change is %', target, differing.name,
-          coalesce(differing.old_type, 'missing'), coalesce(differing.new_type, 'missing'), on_schema_change
+    if on_schema_change = 'fail' and not differing.both_text
+        or on_schema_change = 'ignore' and differing.new_type is null then
+      raise exception '%: column % is % in the table but % in the model, and on_schema_change is %',
+          target, differing.name, coalesce(differing.old_type, 'missing'), coalesce(differing.new_type, 'missing'),
+          on_schema_change
         using hint = 'Set on_schema_change to append_new_columns or sync_all_columns, or do a full refresh.';
     elsif differing.old_type is null then
       continue when on_schema_change = 'ignore';
-      table_changes := table_changes || format('add column %I %s%s', differing.name, differing.new_type, differing.new_collated);
+      table_changes := table_changes
+        || format('add column %I %s%s', differing.name, differing.new_type, differing.new_collated);
     elsif differing.new_type is null then
       continue when on_schema_change <> 'sync_all_columns';
       table_changes := table_changes || format('drop column %I', differing.name);
     else
-      chosen := pg_temp.lossless_type(target::regclass, differing.name, follow_model => on_schema_change = 'sync_all_columns');
+      chosen := pg_temp.lossless_type(target::regclass, differing.name,
+        follow_model => on_schema_change = 'sync_all_columns');
       if chosen <> differing.old_type then
         table_changes := table_changes || format('alter column %I type %s%s using %s', differing.name, chosen,
           case when chosen ~ '^(text|character)' then differing.old_collated end,

@@ -5,9 +5,10 @@ declare
   statement text;
 begin
   for statement in
-    select distinct format('revoke %s on %s from %s', privilege_type, oid::regclass, coalesce(nullif(grantee, 0)::regrole::text, 'public'))
+    select distinct format('revoke %s on %s from %s', privilege_type, oid::regclass, pg_temp.role_name(grantee))
     from pg_class, aclexplode(relacl)
-    where oid = target::regclass and grantee <> relowner and upper(privilege) in (privilege_type, 'ALL', 'ALL PRIVILEGES')
+    where oid = target::regclass and grantee <> relowner
+      and upper(privilege) in (privilege_type, 'ALL', 'ALL PRIVILEGES')
       and case grantee when 0 then 'public' else pg_get_userbyid(grantee) end <> all (roles)
   loop
     execute statement;
@@ -22,7 +23,8 @@ begin
 end $$;
 
 -- A column that is described but not built is passed over, as in dbt.
-create or replace procedure pg_temp.describe_column(target text, column_name text, description text) language plpgsql as $$
+create or replace procedure pg_temp.describe_column(target text, column_name text, description text)
+language plpgsql as $$
 declare
   stored constant name := (
     select name from pg_temp.columns_of(to_regclass(target)) where lower(name) = lower(column_name)
@@ -34,7 +36,8 @@ begin
 end $$;
 
 -- If a materialized view's `indexes` config has changed: fails, or gives `fresh` the old indexes in place of the new.
-create or replace procedure pg_temp.hold_indexes(target text, fresh regclass, on_configuration_change text) language plpgsql as $$
+create or replace procedure pg_temp.hold_indexes(target text, fresh regclass, on_configuration_change text)
+language plpgsql as $$
 declare
   old constant regclass := to_regclass(target);
   note constant jsonb := pg_temp.note_on(old);
@@ -45,9 +48,11 @@ begin
   if old is null or pg_temp.kind_of(old) <> 'materialized view' then
     return;
   end if;
-  select coalesce(jsonb_object_agg(value ->> 'key', value), '{}') into had from jsonb_array_elements(pg_temp.attachments(old))
+  select coalesce(jsonb_object_agg(value ->> 'key', value), '{}') into had
+  from jsonb_array_elements(pg_temp.attachments(old))
   where value ->> 'kind' = 'index' and coalesce(note -> 'declared' ? (value ->> 'key'), pg_temp.is_made(value, null));
-  select coalesce(jsonb_object_agg(value ->> 'key', value), '{}') into wanted from jsonb_array_elements(pg_temp.attachments(fresh))
+  select coalesce(jsonb_object_agg(value ->> 'key', value), '{}') into wanted
+  from jsonb_array_elements(pg_temp.attachments(fresh))
   where value ->> 'kind' = 'index';
   if array(select jsonb_object_keys(had)) = array(select jsonb_object_keys(wanted)) then
     return;

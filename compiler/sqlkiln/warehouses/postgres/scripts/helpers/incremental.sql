@@ -1,4 +1,4 @@
--- Keys, and the incremental strategies ------------------------------------------------------------------------------
+-- Keys, and the incremental strategies --------------------------------------------------------------------------------
 
 -- The name that the catalog stores, if the expression is just a column.
 create or replace function pg_temp.column_named(expression text) returns text language sql immutable as $$
@@ -30,7 +30,8 @@ create or replace function pg_temp.has_null_keys(unique_key text[]) returns bool
 declare
   answer boolean;
 begin
-  execute format('select exists (select from sqlkiln_batch where num_nulls(%s) > 0)', array_to_string(unique_key, ', ')) into answer;
+  execute format('select exists (select from sqlkiln_batch where num_nulls(%s) > 0)', array_to_string(unique_key, ', '))
+    into answer;
   return answer;
 end $$;
 
@@ -75,7 +76,8 @@ begin
 end $$;
 
 create or replace procedure pg_temp.merge_batch(
-  target text, unique_key text[], predicates text[] default '{}', update_columns text[] default null, exclude_columns text[] default '{}'
+  target text, unique_key text[], predicates text[] default '{}', update_columns text[] default null,
+  exclude_columns text[] default '{}'
 ) language plpgsql as $$
 declare
   shared text[];

@@ -9,7 +9,8 @@ declare
   statement text;
 begin
   if was.relkind not in ('r', 'v', 'm') or pg_temp.is_irreplaceable(old) then
-    raise exception 'cannot replace the % %: it is foreign, partitioned, inherited or published', pg_temp.kind_of(old), target
+    raise exception 'cannot replace the % %: it is foreign, partitioned, inherited or published',
+        pg_temp.kind_of(old), target
       using errcode = 'dependent_objects_still_exist',
         hint = 'Nothing was changed. Keep the model a table and put new columns last, or drop the old table by hand.';
   end if;
@@ -17,12 +18,13 @@ begin
     call pg_temp.change_attachment(target, item, 'drop');
   end loop;
   for statement in
-    select format('alter index %s rename to sqlkiln_old_%s', indexrelid::regclass, indexrelid) from pg_index where indrelid = old
+    select format('alter index %s rename to sqlkiln_old_%s', indexrelid::regclass, indexrelid) from pg_index
+    where indrelid = old
     union all
     select format('alter sequence %s rename to sqlkiln_old_%s', id::regclass, id) from pg_temp.sequences_of(old) as id
     union all
     -- Default privileges must not hand back what was revoked from the old relation.
-    select distinct format('revoke all on %s from %s', fresh, coalesce(nullif(grantee, 0)::regrole::text, 'public'))
+    select distinct format('revoke all on %s from %s', fresh, pg_temp.role_name(grantee))
     from pg_class, aclexplode(relacl) where oid = fresh and grantee <> relowner
   loop
     execute statement;
@@ -35,7 +37,8 @@ begin
 end $$;
 
 -- Builds others' indexes on `fresh` before any reader is blocked, and gives the statements that name them afterwards.
-create or replace function pg_temp.prepare_indexes(old regclass, fresh regclass, declared jsonb) returns text language plpgsql as $$
+create or replace function pg_temp.prepare_indexes(old regclass, fresh regclass, declared jsonb)
+returns text language plpgsql as $$
 declare
   item jsonb;
   statements text := '';
@@ -46,10 +49,10 @@ begin
   for item in
     select value from jsonb_array_elements(pg_temp.attachments(old))
     where value ->> 'kind' = 'index' and not pg_temp.is_made(value, pg_temp.note_on(old))
-      and not declared @> jsonb_build_array(jsonb_build_object('key', value -> 'key'))
+      and not pg_temp.is_among(value, declared)
   loop
     statements := statements
-      || format('alter index %s rename to %I%s;', pg_temp.copy_index(item, fresh), item ->> 'name', item #>> '{index, uses}');
+      || format('alter index %s rename to %I%s;', pg_temp.copy_index(item, fresh), item ->> 'name', item ->> 'uses');
   end loop;
   return statements;
 exception when syntax_error_or_access_rule_violation or integrity_constraint_violation or data_exception then
@@ -57,7 +60,8 @@ exception when syntax_error_or_access_rule_violation or integrity_constraint_vio
 end $$;
 
 -- Names the indexes that were made under the staging name as PostgreSQL would have under the real one.
-create or replace procedure pg_temp.rename_indexes(relation regclass, declared jsonb, others jsonb) language plpgsql as $$
+create or replace procedure pg_temp.rename_indexes(relation regclass, declared jsonb, others jsonb)
+language plpgsql as $$
 declare
   this constant pg_class := (select c from pg_class c where oid = relation);
   index record;
@@ -65,7 +69,8 @@ declare
   stem text;
 begin
   for index in
-    select c.oid::regclass as id, (select string_agg(attname, '_' order by attnum) from pg_attribute where attrelid = c.oid) as columns
+    select c.oid::regclass as id,
+      (select string_agg(attname, '_' order by attnum) from pg_attribute where attrelid = c.oid) as columns
     from pg_index join pg_class c on c.oid = indexrelid
     where indrelid = relation and declared @> jsonb_build_array(jsonb_build_object('kind', 'index', 'name', c.relname))
     order by c.oid
@@ -129,7 +134,8 @@ begin
     end if;
   end if;
 
-  select coalesce(jsonb_agg(item), '[]') into kept from jsonb_array_elements(items) as item where not pg_temp.is_made(item, note);
+  select coalesce(jsonb_agg(item), '[]') into kept from jsonb_array_elements(items) as item
+  where not pg_temp.is_made(item, note);
   if declared <> '[]' then
     call pg_temp.rename_indexes(target::regclass, declared, kept);
   end if;
@@ -140,7 +146,7 @@ begin
     -- An early item waits only for a column that a hook may add: otherwise a hook could not revoke it.
     'waiting', (
       select coalesce(jsonb_agg(item), '[]') from jsonb_array_elements(kept) as item
-      where item @> '{"early": false}' or item ->> 'column_name' not in (select name from pg_temp.columns_of(target::regclass))),
+      where item @> '{"early": false}' or pg_temp.lacks_column(target::regclass, item)),
     'declared', jsonb_path_query_array(declared, '$[*].key'),
     'present', jsonb_path_query_array(pg_temp.attachments(target::regclass), '$[*].key'))::text, false);
 end $$;
@@ -157,7 +163,8 @@ begin
   end if;
   perform set_config('sqlkiln.unfinished', '', false);
   if relation is not null then
-    select coalesce(jsonb_agg(item -> 'key'), '[]') into made from jsonb_array_elements(pg_temp.attachments(relation)) as item
+    select coalesce(jsonb_agg(item -> 'key'), '[]') into made
+    from jsonb_array_elements(pg_temp.attachments(relation)) as item
     where state -> 'declared' ? (item ->> 'key') or not state -> 'present' ? (item ->> 'key');
     call pg_temp.write_note(relation, jsonb_build_object('declared', state -> 'declared', 'made', made));
     call pg_temp.restore_attachments(relation, state -> 'waiting');

@@ -1,4 +1,4 @@
--- The views that read a relation ------------------------------------------------------------------------------------
+-- The views that read a relation --------------------------------------------------------------------------------------
 
 -- A view is bound to a table itself, not to its name, so each must be bound again when a new table takes the name.
 create or replace function pg_temp.readers_of(relations oid[]) returns setof pg_class language plpgsql stable as $$
@@ -20,7 +20,8 @@ $$;
 -- LOCK TABLE on a view would lock every table under it too. This changes nothing, and locks the relation alone.
 create or replace procedure pg_temp.lock_alone(relation oid) language plpgsql as $$
 begin
-  execute format('alter table %s owner to %s', relation::regclass, (select relowner::regrole from pg_class where oid = relation));
+  execute format('alter table %s owner to %s',
+    relation::regclass, (select relowner::regrole from pg_class where oid = relation));
 end $$;
 
 -- Locks the readers and then the relation, as a query would, and gives each reader's definition by its name.
@@ -37,8 +38,9 @@ begin
     if not pg_temp.may_redefine(reader) then
       raise exception 'cannot replace %: the % % reads it, and role % may not redefine that', pg_temp.name_of(relation),
           pg_temp.kind_of(reader.oid), pg_temp.name_of(reader.oid), current_user
-        using errcode = 'dependent_objects_still_exist', detail = format('It belongs to role %s.', reader.relowner::regrole),
-          hint = 'Nothing was changed. Keep the columns that it reads and put new columns last, or apply as a member of that role.';
+        using errcode = 'dependent_objects_still_exist',
+          detail = format('It belongs to role %s.', reader.relowner::regrole),
+          hint = 'Nothing was changed. Keep the columns that it reads and put new ones last, or apply as that role.';
     end if;
     call pg_temp.lock_alone(reader.oid);
   end loop;
@@ -51,7 +53,7 @@ end $$;
 create or replace procedure pg_temp.redefine_view(relation oid, query text) language plpgsql as $$
 begin
   execute format('create or replace view %s %s as %s', relation::regclass,
-    (select 'with (' || array_to_string(array_remove(reloptions, null), ', ') || ')' from pg_class where oid = relation), query);
+    (select 'with (' || array_to_string(reloptions, ', ') || ')' from pg_class where oid = relation), query);
 end $$;
 
 -- A query with the reader's columns that reads nothing, and fails with a message when it is run.
@@ -115,12 +117,14 @@ begin
       exception when syntax_error_or_access_rule_violation or data_exception or feature_not_supported then
         continue when not stuck;
         if not pg_temp.is_model(reader.oid) then
-          raise exception 'replacing % would break the % %: %', target, pg_temp.kind_of(reader.oid), pg_temp.name_of(reader.oid), sqlerrm
+          raise exception 'replacing % would break the % %: %',
+              target, pg_temp.kind_of(reader.oid), pg_temp.name_of(reader.oid), sqlerrm
             using errcode = 'dependent_objects_still_exist',
               hint = 'Nothing was changed. Change the model, or change or drop that view, and apply again.';
         end if;
         raise warning '% is detached until its model is applied: %', pg_temp.name_of(reader.oid), sqlerrm;
-        call pg_temp.rebind_reader(reader, pg_temp.detached_query(reader.oid, target), 'view', true, retired, definitions);
+        call pg_temp.rebind_reader(reader, pg_temp.detached_query(reader.oid, target), 'view', true, retired,
+          definitions);
         moved := true;
       end;
     end loop;
@@ -142,7 +146,8 @@ begin
   end loop;
 exception when dependent_objects_still_exist then
   get stacked diagnostics dependents = pg_exception_detail;
-  raise exception 'cannot replace %: %', target, regexp_replace(dependents, ' depends on [^' || chr(10) || ']*', ' depends on it', 'g')
+  raise exception 'cannot replace %: %',
+      target, regexp_replace(dependents, ' depends on [^' || chr(10) || ']*', ' depends on it', 'g')
     using errcode = 'dependent_objects_still_exist',
-      hint = 'Nothing was changed. Keep the columns as they are and put new ones last, or drop that object, and apply again.';
+      hint = 'Nothing was changed. Keep the columns as they are and put new ones last, or drop that object.';
 end $$;

@@ -3,7 +3,8 @@
 -- Whether something holds on to the table that cannot be moved to a new one, or only at a high price.
 create or replace function pg_temp.is_pinned(relation oid) returns boolean language plpgsql stable as $$
 begin
-  return exists (select from pg_temp.readers_of(array[relation]) as r where r.relkind = 'm' or not pg_temp.may_redefine(r))
+  return exists (
+      select from pg_temp.readers_of(array[relation]) as r where r.relkind = 'm' or not pg_temp.may_redefine(r))
     or pg_temp.is_irreplaceable(relation)
     or exists (
       select from pg_depend d
@@ -69,11 +70,13 @@ begin
     return false;
   elsif hooks_follow then
     -- Hooks may alter what a view reads, or add a sequence, which they can do only to a new table.
-    return pg_temp.column_changes(relation, fresh) = '{}' and not exists (select from pg_temp.readers_of(array[relation]))
+    return pg_temp.column_changes(relation, fresh) = '{}'
+      and not exists (select from pg_temp.readers_of(array[relation]))
       and not exists (select from pg_temp.sequences_of(relation));
   end if;
   return pg_temp.column_changes(relation, fresh) is not null
-    and not exists (select from unnest(pg_temp.column_changes(relation, fresh)) as change where change not like 'add column %');
+    and not exists (select from unnest(pg_temp.column_changes(relation, fresh)) as change
+      where change not like 'add column %');
 end $$;
 
 create or replace procedure pg_temp.insert_rows(target regclass, source regclass) language plpgsql as $$
@@ -87,19 +90,21 @@ end $$;
 
 -- Gives `relation` the contents of `fresh`, and drops that. First it takes off what the last build made, what hooks
 -- may make again, and what would act on the delete and insert.
-create or replace procedure pg_temp.refill(relation regclass, fresh regclass, items jsonb, declared jsonb, hooks_follow boolean)
-language plpgsql as $$
+create or replace procedure pg_temp.refill(
+  relation regclass, fresh regclass, items jsonb, declared jsonb, hooks_follow boolean
+) language plpgsql as $$
 declare
   target constant text := pg_temp.name_of(relation);
   kind constant text := pg_temp.kind_of(relation);
   note constant jsonb := pg_temp.note_on(relation);
   -- Rows of a table that inherits from this one are not the model's.
-  own_rows constant text := (select case relkind when 'p' then '' else 'only ' end || target from pg_class where oid = relation);
+  own_rows constant text := (
+    select case relkind when 'p' then '' else 'only ' end || target from pg_class where oid = relation);
   changes text[];
   item jsonb;
 begin
   for item in select value from jsonb_array_elements(items) with ordinality order by ordinality desc loop
-    continue when item ->> 'drop' is null or declared @> jsonb_build_array(jsonb_build_object('key', item -> 'key'));
+    continue when item ->> 'drop' is null or pg_temp.is_among(item, declared);
     if pg_temp.is_made(item, note) or hooks_follow and item @> '{"early": false}'
         or kind = 'table' and item ->> 'kind' in ('foreign key', 'trigger', 'rule', 'forced row security') then
       call pg_temp.change_attachment(target, item, 'drop');

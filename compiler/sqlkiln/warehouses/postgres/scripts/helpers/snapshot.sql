@@ -1,18 +1,20 @@
--- Snapshots ---------------------------------------------------------------------------------------------------------
+-- Snapshots -----------------------------------------------------------------------------------------------------------
 
 -- The condition that a checked value differs between dbt_internal_dest and dbt_internal_source. As in dbt, a checked
 -- column that the table does not have yet makes every row a new version.
-create or replace function pg_temp.checked_values_differ(target regclass, check_columns text[], meta_columns text[]) returns text
-language plpgsql as $$
+create or replace function pg_temp.checked_values_differ(target regclass, check_columns text[], meta_columns text[])
+returns text language plpgsql as $$
 begin
   check_columns := coalesce(check_columns, array(
-    select '"' || replace(name, '"', '""') || '"' from pg_temp.columns_of('sqlkiln_batch'::regclass) where name <> all (meta_columns)));
+    select '"' || replace(name, '"', '""') || '"' from pg_temp.columns_of('sqlkiln_batch'::regclass)
+    where name <> all (meta_columns)));
   execute format('select %s from sqlkiln_batch where false', array_to_string(check_columns, ', '));
   return (
     select string_agg(case when new.name is not null and old.name is null then 'true' else
       format('%1$s%3$s is distinct from %2$s%3$s',
         pg_temp.of_row('dbt_internal_dest', checked), pg_temp.of_row('dbt_internal_source', checked),
-        case when new.type in ('json', 'json[]') then '::' || replace(new.type, 'json', 'jsonb')  -- These have no true equality.
+        case  -- These types have no true equality.
+          when new.type in ('json', 'json[]') then '::' || replace(new.type, 'json', 'jsonb')
           when new.type in ('xml', 'point', 'polygon', 'box', 'circle', 'path') then '::text' end) end, ' or ')
     from unnest(check_columns) as checked
     left join pg_temp.columns_of('sqlkiln_batch'::regclass) as new on new.name = pg_temp.column_named(checked)
@@ -50,7 +52,8 @@ begin
   where name not in (select c.name from pg_temp.columns_of(target::regclass) as c);
   if missing is not null then
     raise exception '% is not a snapshot table of this kind: it lacks %', target, missing
-      using errcode = 'undefined_column', hint = 'Nothing was changed. Add or rename those columns, or give the snapshot another name.';
+      using errcode = 'undefined_column',
+        hint = 'Nothing was changed. Add or rename those columns, or give the snapshot another name.';
   end if;
 
   changed := case strategy
@@ -72,17 +75,20 @@ begin
     'is_current', concat(
       format('(dbt_internal_dest.%I is null', valid_to),
       ' or dbt_internal_dest.' || quote_ident(valid_to) || ' = (' || valid_to_current || ')', ')'),
-    'is_live', case hard_deletes when 'new_record' then format('dbt_internal_dest.%I is distinct from ''True''', is_deleted) else 'true' end,
+    'is_live', case hard_deletes when 'new_record'
+      then format('dbt_internal_dest.%I is distinct from ''True''', is_deleted) else 'true' end,
     'time_if_unknown', case when time_type ~ '^(date|timestamp)' then step_time else 'null' end,
     'source_columns', (
-      select string_agg(quote_ident(name), ', ') from pg_temp.columns_of('sqlkiln_batch'::regclass) where name <> all (meta_columns)));
+      select string_agg(quote_ident(name), ', ') from pg_temp.columns_of('sqlkiln_batch'::regclass)
+      where name <> all (meta_columns)));
 
   if time_type ~ '^(date|timestamp)' then
     -- A version that ends in the future, with none after it, was marked as current by another dbt_valid_to_current.
     execute pg_temp.filled($sql$
       select min(<valid_to>)::text from <target> as dbt_internal_dest
       where not <is_current> and <valid_to> > greatest(<step_time> + interval '2 days', <valid_from>) and not exists (
-        select from <target> as dbt_internal_source where <same_key> and dbt_internal_source.<valid_from> >= dbt_internal_dest.<valid_to>)
+        select from <target> as dbt_internal_source
+        where <same_key> and dbt_internal_source.<valid_from> >= dbt_internal_dest.<valid_to>)
       $sql$, parts) into open_end;
     if open_end is not null then
       raise exception 'current rows of % end at %, which is not its dbt_valid_to_current', target, open_end
@@ -94,11 +100,13 @@ begin
     execute pg_temp.filled($sql$
       with closed as (
         update <target> as dbt_internal_dest set <valid_to> = greatest(<step_time>, <valid_from>)
-        where <is_current> and <is_live> and not exists (select from sqlkiln_batch as dbt_internal_source where <same_key>)
+        where <is_current> and <is_live>
+          and not exists (select from sqlkiln_batch as dbt_internal_source where <same_key>)
         returning *)
       $sql$ || case hard_deletes when 'invalidate' then 'select' else $sql$
       insert into <target> (<source_columns>, <scd_id>, <updated_at>, <valid_from>, <valid_to>, <is_deleted>)
-      select <source_columns>, md5(<scd_id> || '|' || <step_time>), <valid_to>, <valid_to>, <open_end>, 'True' from closed
+      select <source_columns>, md5(<scd_id> || '|' || <step_time>), <valid_to>, <valid_to>, <open_end>, 'True'
+      from closed
       $sql$ end, parts);
   end if;
 
@@ -106,7 +114,8 @@ begin
     create temp table sqlkiln_versions as
     select * from sqlkiln_batch as dbt_internal_source
     where not exists (
-      select from <target> as dbt_internal_dest where <same_key> and <is_current> and <is_live> and (<changed>) is not true)
+      select from <target> as dbt_internal_dest
+      where <same_key> and <is_current> and <is_live> and (<changed>) is not true)
     $sql$, parts);
 
   -- A version whose own time would overlap an earlier one starts now. It never takes an earlier one's id.
@@ -114,10 +123,12 @@ begin
     update sqlkiln_versions as version
     set <valid_from> = case when version.<valid_from> >= coalesce(history.latest, version.<valid_from>)
         then version.<valid_from> else greatest(<time_if_unknown>, history.latest) end,
-      <scd_id> = case when history.id_is_taken then md5(version.<scd_id> || '|' || <step_time>) else version.<scd_id> end
+      <scd_id> = case when history.id_is_taken then md5(version.<scd_id> || '|' || <step_time>)
+        else version.<scd_id> end
     from (
       select dbt_internal_source.ctid as row_id,
-        max(greatest(dbt_internal_dest.<valid_from>, case when not <is_current> then dbt_internal_dest.<valid_to> end)) as latest,
+        max(greatest(dbt_internal_dest.<valid_from>,
+          case when not <is_current> then dbt_internal_dest.<valid_to> end)) as latest,
         bool_or(dbt_internal_dest.<scd_id> = dbt_internal_source.<scd_id>) as id_is_taken
       from sqlkiln_versions as dbt_internal_source join <target> as dbt_internal_dest on <same_key>
       group by 1) as history
