@@ -18,10 +18,14 @@ begin
     call pg_temp.change_attachment(target, item, 'drop');
   end loop;
   for statement in
+    -- Free the names that the new relation's own objects will want.
     select format('alter index %s rename to sqlkiln_old_%s', indexrelid::regclass, indexrelid) from pg_index
     where indrelid = old
     union all
     select format('alter sequence %s rename to sqlkiln_old_%s', id::regclass, id) from pg_temp.sequences_of(old) as id
+    union all
+    select format('alter table %s rename constraint %I to sqlkiln_old_%s', old, conname, oid) from pg_constraint
+    where conrelid = old and contype in ('c', 'f', 'n')
     union all
     -- Default privileges must not hand back what was revoked from the old relation.
     select distinct format('revoke all on %s from %s', fresh, pg_temp.role_name(grantee))
