@@ -24,7 +24,7 @@ class Diagnostic(Struct, frozen=True):
     message: str
     at: Location | None = None
     help: str = ""
-    severity: Literal["error", "warning"] = "error"
+    severity: Literal["error", "warning", "note"] = "error"
 
     def __str__(self) -> str:
         place = f"{self.at}: " if self.at else ""
@@ -54,6 +54,6 @@ def has_errors(diagnostics: Iterable[Diagnostic]) -> bool:
     return any(diagnostic.severity == "error" for diagnostic in diagnostics)
 
 
-def did_you_mean(word: str, candidates: Iterable[str], otherwise: str = "") -> str:
-    close = get_close_matches(word, sorted(candidates), n=1, cutoff=0.7)
+def did_you_mean(word: str, candidates: Iterable[str], otherwise: str = "", cutoff: float = 0.7) -> str:
+    close = get_close_matches(word, sorted(candidates), n=1, cutoff=cutoff)
     return f'did you mean "{close[0]}"?' if close else otherwise

@@ -101,3 +101,9 @@ def _tidy_code(code: str) -> str:
 def comment_text(text: str) -> str:
     """Any text, made safe to follow `--` on one line."""
     return re.sub(r"[\x00-\x1f\x7f\x85\u2028\u2029]+", " ", text).replace("${", "$ {")
+
+
+def only_reads(statement: str) -> bool:
+    code = masked(statement).lower()
+    starts_as_query = re.match(r"[\s(]*(select|with|values|table|from|describe|show|pivot|unpivot)\b", code)
+    return bool(starts_as_query) and not re.search(r"\binto\b|\bdelete\s+from\b|[()]\s*update\s+\S+\s", code)

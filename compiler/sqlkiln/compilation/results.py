@@ -1,11 +1,13 @@
 """What a compile produces. The bundle, the docs and the review all read this."""
 
+from pathlib import Path
+
 from msgspec import Struct
 
 from sqlkiln.columns import Column, Origin
 from sqlkiln.diagnostics import Diagnostic
 from sqlkiln.project.nodes import DocBlock, Macro, Node
-from sqlkiln.warehouses.plans import StoredName
+from sqlkiln.warehouses.plans import Guard, StoredName
 from sqlkiln.warehouses.warehouse import TargetSettings, Warehouse
 
 
@@ -28,6 +30,14 @@ class Shape(Struct, frozen=True, array_like=True, gc=False):
     types_rest_on: tuple[StoredName, ...] = ()  # and the types
 
 
+class Inline(Struct, frozen=True, array_like=True, gc=False):
+    """An ephemeral model, as its children take it in."""
+
+    select: str  # without its own ephemeral parents
+    needs: tuple[str, ...]  # those, at any depth, parents first
+    guards: tuple[Guard, ...]
+
+
 class CompiledNode(Struct, frozen=True, array_like=True, gc=False):
     select: str = ""  # with ephemeral parents inlined; an incremental model's first-run form
     incremental_select: str | None = None
@@ -36,11 +46,13 @@ class CompiledNode(Struct, frozen=True, array_like=True, gc=False):
     used: tuple[Origin, ...] | None = None  # its parents' columns that it names; None if not certain
     macros: tuple[str, ...] = ()  # the ids of the macros that it calls, at any depth
     diagnostics: tuple[Diagnostic, ...] = ()
-    inline_select: str = ""  # an ephemeral model's own query, without its parents'
+    inline: Inline | None = None
 
 
 class CompiledProject(Struct, frozen=True, kw_only=True):
     name: str
+    root: Path
+    scratch: Path  # the project's target/ folder
     target_name: str
     target: TargetSettings
     warehouse: Warehouse

@@ -11,7 +11,8 @@ from sqlkiln.limits import MAX_SOURCE_BYTES
 
 
 def decode(data: bytes) -> str:
-    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    """Latin-1 takes the five bytes that Windows-1252 lacks, so that no guess is ever made."""
+    return (data and UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup) or ""
 
 
 def read_bytes(root: Path, path: str, limit: int = MAX_SOURCE_BYTES) -> bytes:
@@ -25,9 +26,13 @@ def read_bytes(root: Path, path: str, limit: int = MAX_SOURCE_BYTES) -> bytes:
         raise error("unreadable-file", f"cannot read the file: {problem.strerror}", Location(path)) from None
 
 
+def source_text(data: bytes) -> str:
+    """The same however the file's lines end."""
+    return decode(data).replace("\r\n", "\n").replace("\r", "\n")
+
+
 def read_text(root: Path, path: str) -> str:
-    """A source file's text, the same however its lines end."""
-    return decode(read_bytes(root, path)).replace("\r\n", "\n").replace("\r", "\n")
+    return source_text(read_bytes(root, path))
 
 
 def walk(root: Path, folder: str) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """What a project declares: its nodes, macros and doc blocks."""
 
+import re
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -73,6 +74,7 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True):
     #   model      constraints, version, latest_version, deprecation_date
     #   unit_test  model, given, expect, overrides
     details: dict[str, Any] = {}
+    inner_path: str = ""  # below the folder of its kind, such as marts/orders.sql
     digest: str = ""  # of everything above that came from the project's files
 
     @property
@@ -84,9 +86,29 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return list(self.config.get("tags", ()))
 
     @property
+    def is_enabled(self) -> bool:
+        return self.config.get("enabled") is not False
+
+    @property
     def is_stored(self) -> bool:
         """Whether the bundle builds a relation for it."""
         return self.kind in ("model", "seed", "snapshot") and self.materialized != "ephemeral"
+
+    def place(self, start: int, end: int) -> Location:
+        """The place of a stretch of its code."""
+        line_start = self.code.rfind("\n", 0, start) + 1
+        return Location(
+            self.at.path, self.at.line + self.code.count("\n", 0, start), start - line_start + 1, end - start
+        )
+
+    def place_of_config(self, key: str) -> Location:
+        """Where its code sets a config, or else the best guess."""
+        found = re.search(rf"\b({re.escape(key)})['\"]?\s*[=:]", self.code)
+        return self.place(*found.span(1)) if found else self.properties_at or self.at
+
+    def place_of_hook(self, sql: str) -> Location:
+        start = self.code.find(sql)
+        return self.place(start, start) if start >= 0 else Location(self.at.path)
 
 
 class Macro(Struct, frozen=True, omit_defaults=True):

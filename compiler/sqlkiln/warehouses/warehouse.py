@@ -33,6 +33,7 @@ class Warehouse(Struct, frozen=True, kw_only=True):
     sign_in_keys: frozenset[str]  # profile keys that a compile does without
 
     quote_character: str = '"'
+    quotes_by_default: bool = True
     fold_unquoted: Callable[[str], str]  # how the catalog stores a name that is written without quotes
     names_ignore_case: bool  # even when quoted
     max_name_bytes: int | None
@@ -43,7 +44,11 @@ class Warehouse(Struct, frozen=True, kw_only=True):
     option_keys: frozenset[str]  # configs of its own
     read_options: Callable[[Mapping[str, Any]], dict[str, Any]]  # raises ValueError with a message for the author
     seed_types: Mapping[str, str]
+    bare_decimal_scale: int | None = None  # the digits that `numeric` keeps after the point; None for all
     type_labels: Mapping[str, str]  # what api.Column.translate_type knows
+    splits_type_sizes: bool  # whether a Column's dtype leaves out what follows in brackets
+    unsized_text_types: frozenset[str]  # a Column's data_type gives any other text type a size
+    contract_equivalents: tuple[frozenset[str], ...]  # types, without sizes, that satisfy one another in a contract
     run_values: Mapping[str, str]  # run_started_at and invocation_id, as expressions for text
 
     text_literal: Callable[[str], str]

@@ -35,6 +35,13 @@ WAREHOUSE = Warehouse(
         "text": "text",
     },
     type_labels={"STRING": "TEXT"},
+    splits_type_sizes=True,
+    unsized_text_types=frozenset({"text", "character varying"}),
+    contract_equivalents=(
+        frozenset({"text", "character varying", "character", "bpchar", "name"}),
+        frozenset({"smallint", "integer"}),
+        frozenset({"real", "double precision"}),
+    ),
     run_values=scripting.RUN_VALUES,
     text_literal=scripting.text_literal,
     script_filters=scripting.FILTERS,

@@ -1,0 +1,75 @@
+"""A compiled project as the files of a bundle."""
+
+from collections.abc import Iterable, Mapping
+
+from msgspec import Struct
+
+from sqlkiln.bundling.steps import ordered_steps
+from sqlkiln.compilation.node_scripts import secret_guards
+from sqlkiln.compilation.results import CompiledProject, Script
+from sqlkiln.diagnostics import Location, error
+from sqlkiln.warehouses import plans
+from sqlkiln.warehouses.scripts import ScriptWriter
+from sqlkiln.warehouses.warehouse import TargetSettings
+from sqlkiln_apply import manifest
+from sqlkiln_apply.manifest import SETUP_FILE, Manifest, Step
+
+APPLY_FILE = "apply.sql"
+FRESHNESS_FILE = "check_freshness.sql"
+
+
+class Bundle(Struct, frozen=True):
+    manifest: Manifest
+    files: dict[str, str | bytes]  # by path, manifest.json last
+
+
+def bundle_of(project: CompiledProject, extra_files: Mapping[str, str | bytes] = {}) -> Bundle:
+    by_node = {
+        id: project.compiled[id].scripts for id in project.nodes if id in project.selected and id in project.compiled
+    }
+    scripts = [script for some in by_node.values() for script in some]
+    _refuse_clashes(scripts, project)
+    steps = ordered_steps(project.nodes, by_node)
+    writer = ScriptWriter(project.warehouse)
+    setup = setup_script(writer, project.target, (script.relation for script in scripts if script.relation))
+    others: dict[str, str | bytes] = {APPLY_FILE: _client_script(writer, (s for s in steps if s.kind != "freshness"))}
+    if checks := [step for step in steps if step.kind == "freshness"]:
+        others[FRESHNESS_FILE] = _client_script(writer, checks)
+    others |= {
+        SETUP_FILE: setup,
+        **{script.file: script.text for script in scripts if script.kind == "analysis"},
+        **extra_files,
+    }
+    listing = Manifest(
+        project.name,
+        project.target_name,
+        project.warehouse.name,
+        manifest.checksum(setup),
+        tuple(sorted(others)),
+        tuple(steps),
+    )
+    files = {script.file: script.text for script in scripts} | others
+    return Bundle(listing, files | {manifest.FILE: manifest.to_json(listing)})
+
+
+def setup_script(writer: ScriptWriter, target: TargetSettings, relations: Iterable[plans.StoredName]) -> str:
+    schemas = {(relation.database, relation.schema) for relation in relations}
+    text = writer.script(plans.Setup(schemas=tuple(sorted(schemas)), session=target.session))
+    return "\n".join([text, *map(writer.script, secret_guards(text))]) + "\n"
+
+
+def _client_script(writer: ScriptWriter, steps: Iterable[Step]) -> str:
+    return writer.script(plans.ClientScript(files=tuple((step.file, step.transaction) for step in steps))) + "\n"
+
+
+def _refuse_clashes(scripts: list[Script], project: CompiledProject) -> None:
+    """Even by case alone, since many file systems ignore it."""
+    first: dict[str, Script] = {}
+    for script in scripts:
+        if (twin := first.setdefault(script.file.lower(), script)) is not script:
+            one, other = (
+                project.nodes.get(found.step) or project.nodes[found.step.rpartition(":")[0]]
+                for found in (script, twin)
+            )
+            message = f"this and {other.at} would both be written to {script.file}"
+            raise error("duplicate-file", message, Location(one.at.path, one.at.line), "rename one of them")

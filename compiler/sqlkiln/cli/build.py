@@ -1,0 +1,148 @@
+"""`sqlkiln build`, `run`, `test`, `seed`, `snapshot` and `source freshness`."""
+
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sqlkiln.cli import options, terminal
+from sqlkiln.diagnostics import Diagnostic, warning
+from sqlkiln_apply import report
+from sqlkiln_apply.results import Result
+
+if TYPE_CHECKING:
+    from sqlkiln.running.build import Built
+
+_STATUS_COLOURS = {"pass": "green", "warn": "yellow", "error": "red", "skip": "cyan"}
+
+
+def _verb(name: str, summary: str, examples: list[str], *own_options: Callable[[Any], Any]) -> click.Command:
+    def command(**given: Any) -> None:
+        _execute(name, given)
+
+    shared = [
+        click.option(
+            "--threads",
+            type=click.IntRange(1),
+            envvar="DBT_THREADS",
+            help="Steps that run at once. [default: the profile's]",
+        ),
+        options.fail_fast_option,
+        options.as_of_option,
+        click.option(
+            "--output", "-o", type=click.Choice(["text", "json"]), default="text", help="Print JSON for scripts."
+        ),
+        options.selection_options,
+        options.project_options,
+    ]
+    for option in reversed([*own_options, *shared]):
+        option(command)
+    words = "source freshness" if name == "freshness" else name
+    epilog = "\b\nExamples:\n" + "\n".join(f"  sqlkiln {words} {example}".rstrip() for example in examples)
+    return click.command(name, cls=options.DbtCommand, help=summary, epilog=epilog)(command)
+
+
+build = _verb(
+    "build",
+    "Load seeds, build models and snapshots, and run tests, in order. A failure skips what depends on it.",
+    ["", "--select +orders --target prod", "--select state:modified+ --state bundle/dev"],
+    options.full_refresh_option,
+    options.store_failures_option,
+    options.kind_options,
+)
+run = _verb(
+    "run", "Build models.", ["", "--select tag:daily", "--select orders+ --full-refresh"], options.full_refresh_option
+)
+test = _verb(
+    "test",
+    "Run data tests and unit tests.",
+    ["", "--select orders", "--select test_type:unit"],
+    options.store_failures_option,
+    options.kind_options,
+    click.option("--schema", "only_generic", is_flag=True, help="Only generic tests."),
+    click.option("--data", "only_singular", is_flag=True, help="Only singular tests."),
+)
+seed = _verb(
+    "seed",
+    "Load seed files.",
+    ["", "--select countries"],
+    options.full_refresh_option,
+    click.option("--show", is_flag=True, hidden=True, expose_value=False),
+)
+snapshot = _verb("snapshot", "Record changes in snapshots.", ["", "--select customer_history"])
+_freshness = _verb("freshness", "Check that each source has recent rows.", ["", "--select source:shop"])
+source = click.Group("source", {"freshness": _freshness, "snapshot-freshness": _freshness}, help="Work with sources.")
+
+
+def _execute(verb: str, given: dict[str, Any]) -> None:
+    from msgspec.structs import replace
+
+    from sqlkiln.running.build import build as build_project
+    from sqlkiln.running.session import RunSettings
+
+    started, is_text = time.monotonic(), given["output"] == "text"
+    asked = options.options_from(given, command=verb)
+    if given.get("only_generic", False) != given.get("only_singular", False):
+        kind = f"test_type:{'generic' if given['only_generic'] else 'singular'}"
+        words = [word for argument in asked.select for word in argument.split()]
+        asked = replace(asked, select=tuple(f"{word},{kind}" for word in words) or (kind,))
+    ended: list[Result] = []
+    expected = [0]
+    with terminal.progress() as progress:
+
+        def on_progress(phase: str, done: int, total: int) -> None:
+            expected[0] = total if phase == "Applying" else 0
+            progress(phase, done, total)
+
+        def on_result(result: Result) -> None:
+            ended.append(result)
+            if is_text and (result.status == "error" or not terminal.setting("quiet")):
+                status, _, rest = report.result_line(result).partition(" ")
+                terminal.echo(f"{click.style(status, fg=_STATUS_COLOURS[result.status], bold=True)} {rest}")
+            progress("Applying", len(ended), max(expected[0], len(ended)))
+
+        def on_compiled(diagnostics: tuple[Diagnostic, ...]) -> None:
+            (terminal.report if ended else terminal.report_or_stop)(diagnostics)
+
+        settings = RunSettings(
+            threads=given["threads"], fail_fast=given["fail_fast"], on_compiled=on_compiled, on_result=on_result
+        )
+        built = build_project(asked, settings, on_progress)
+
+    if not built.results:
+        terminal.report_or_stop([warning("nothing-to-do", f"there is nothing to {verb.replace('freshness', 'check')}")])
+    if is_text:
+        _explain(built)
+        terminal.say(report.summary(built.results, time.monotonic() - started))
+    else:
+        terminal.echo(report.results_json(built.results, built.invocation_id, built.started_at).rstrip())
+    warned = terminal.setting("warn_error") and any(result.status == "warn" for result in built.results)
+    if (
+        report.exit_status(built.results)
+        or warned
+        or any(found.severity == "error" for found in built.project.diagnostics)
+    ):
+        raise SystemExit(1)
+
+
+def _explain(built: "Built") -> None:
+    terminal.say("")
+    for failure in built.failures:
+        result = failure.result
+        script = (
+            f"the script is {terminal.shown(built.folder / result.step.file)}{f':{result.line}' if result.line else ''}"
+        )
+        code = (
+            result.step.kind.replace("_", "-")
+            if result.step.kind in ("test", "unit_test", "freshness")
+            else "warehouse"
+        )
+        message = result.message.strip().replace("\n", "\n  ")
+        if result.step.kind not in ("test", "unit_test", "freshness") or result.status == "warn":
+            message = f"{report.step_line(result.step).split(None, 1)[1]}: {message}"
+        terminal.report(
+            [Diagnostic(code, message, failure.at, script, "error" if result.status == "error" else "warning")]
+        )
+        if failure.rows and (result.status == "error" or not terminal.setting("quiet")):
+            terminal.echo(terminal.table(failure.columns, failure.rows, "    ") + "\n", err=True)

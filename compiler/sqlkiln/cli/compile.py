@@ -1,0 +1,86 @@
+"""`sqlkiln compile`."""
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sqlkiln.cli import options, terminal
+
+if TYPE_CHECKING:
+    from sqlkiln.bundling.folder import Changes
+
+_EXAMPLES = """\b
+Examples:
+  sqlkiln compile --target prod
+  sqlkiln compile --target prod --check
+  sqlkiln compile --select +orders --full-refresh --out rebuild_orders
+"""
+_MOST_DIFF_LINES = 400
+
+
+@click.command("compile", cls=options.DbtCommand, epilog=_EXAMPLES)
+@click.option("--out", type=options.PATH, help="The bundle's folder. [default: bundle/TARGET]")
+@click.option("--check", is_flag=True, help="Write nothing, and fail if the bundle does not match the sources.")
+@click.option("--docs", "with_docs", is_flag=True, help="Put the documentation site's MkDocs source into the bundle.")
+@options.full_refresh_option
+@options.store_failures_option
+@options.as_of_option
+@options.selection_options
+@options.project_options
+@click.option("--threads", hidden=True, expose_value=False)
+def command(out: Path | None, check: bool, with_docs: bool, **given: Any) -> None:
+    """Write the bundle of static SQL. It opens no connection and needs no credential."""
+    started = time.monotonic()
+    from sqlkiln.bundling.bundle import bundle_of
+    from sqlkiln.bundling.folder import changes, default_folder, partial_folder, write_bundle
+    from sqlkiln.compilation.compiler import compile_project
+
+    asked = options.options_from(given, saves_cache=not check)
+    with terminal.progress() as progress:
+        project = compile_project(asked, progress)
+    terminal.report_or_stop(project.diagnostics)
+    site: dict[str, str | bytes] = {}
+    if with_docs:
+        from sqlkiln.docs.site import site_files
+
+        site = {f"docs/{path}": content for path, content in site_files(project).items()}
+    bundle = bundle_of(project, site)
+    folder = out or (partial_folder(project) if asked.is_partial else default_folder(project))
+    steps, place = terminal.plural(len(bundle.manifest.steps), "step"), terminal.shown(folder)
+    if not check:
+        found = write_bundle(bundle, folder)
+        written = (
+            f"{terminal.plural(len(found.written), 'file')} written, {len(found.removed)} removed"
+            if found
+            else "no change"
+        )
+        terminal.say(f"Compiled {steps} to {place} in {time.monotonic() - started:.2f}s ({written}).")
+    elif found := changes(bundle, folder):
+        _show_difference(found, folder)
+        terminal.echo(f"{place} does not match the sources. Run `sqlkiln compile`, and commit the result.", err=True)
+        raise SystemExit(1)
+    else:
+        terminal.say(f"{place} matches the sources ({steps}).")
+
+
+def _show_difference(found: "Changes", folder: Path) -> None:
+    from difflib import unified_diff
+
+    from sqlkiln_apply.report import printable
+
+    def lines(data: bytes) -> list[str]:
+        return data.decode(errors="replace").splitlines()
+
+    budget = _MOST_DIFF_LINES
+    for path in found.removed:
+        terminal.echo(printable(f"removed: {path}"))
+    for path, data in found.written.items():
+        is_new = not (folder / path).is_file()
+        terminal.echo(click.style(printable(f"{'added' if is_new else 'changed'}: {path}"), bold=True))
+        if budget > 0 and not is_new:
+            difference = list(unified_diff(lines((folder / path).read_bytes()), lines(data), n=2, lineterm=""))[2:]
+            for line in difference[:budget]:
+                terminal.echo(click.style(printable(line), fg={"+": "green", "-": "red", "@": "cyan"}.get(line[:1])))
+            budget -= len(difference)

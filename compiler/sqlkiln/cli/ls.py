@@ -1,0 +1,91 @@
+"""`sqlkiln ls` and `sqlkiln parse`."""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sqlkiln.cli import options, terminal
+
+if TYPE_CHECKING:
+    from sqlkiln.project.nodes import Node
+
+_EXAMPLES = """\b
+Examples:
+  sqlkiln ls --select +orders --resource-type model
+  sqlkiln ls --select tag:daily --output json
+"""
+_LISTED = frozenset({"model", "seed", "snapshot", "test", "unit_test", "source", "exposure"})
+_JSON_KEYS = (
+    "name",
+    "resource_type",
+    "package_name",
+    "original_file_path",
+    "unique_id",
+    "alias",
+    "config",
+    "tags",
+    "depends_on",
+)
+
+
+@click.command("ls", cls=options.DbtCommand, epilog=_EXAMPLES)
+@click.option(
+    "--output",
+    type=click.Choice(["selector", "name", "path", "json"]),
+    default="selector",
+    help="What to print of each node.",
+)
+@click.option("--output-keys", multiple=True, metavar="KEY...", help="The keys of each JSON line.")
+@options.kind_options
+@options.selection_options
+@options.project_options
+def command(output: str, output_keys: tuple[str, ...], **given: Any) -> None:
+    """List the nodes that a selection picks."""
+    from msgspec.structs import replace
+
+    from sqlkiln.compilation.compiler import open_compiler
+    from sqlkiln.templating.node_views import node_view
+
+    asked = options.options_from(given, command="list")
+    kinds = frozenset({"model"}) if given["models"] else _LISTED
+    if asked.kinds is not None:
+        kinds = asked.kinds if given["kinds"] else kinds & asked.kinds
+    with open_compiler(replace(asked, kinds=kinds)) as compiler:
+        nodes = [compiler.nodes[id] for id in sorted(compiler.selection())]
+    terminal.report_or_stop(compiler.diagnostics)
+    keys = [key for argument in output_keys for key in argument.split()] or _JSON_KEYS
+    for node in nodes:
+        folder = compiler.configuration.packages[node.package].folder
+        if output == "json":
+            view = node_view(node, compiler.configuration.warehouse, folder)
+            terminal.echo(json.dumps({key: view[key] for key in keys if key in view}))
+        else:
+            terminal.echo(
+                {"selector": _selector(node), "name": _name(node), "path": node.at.path.removeprefix(folder)}[output]
+            )
+
+
+def _name(node: "Node") -> str:
+    if node.kind == "source":
+        return f"{node.details['source_name']}.{node.name}"
+    return f"{node.name}.v{node.details['version']}" if "version" in node.details else node.name
+
+
+def _selector(node: "Node") -> str:
+    return (
+        f"{node.kind}:{node.package}.{_name(node)}"
+        if node.kind in ("source", "exposure", "unit_test")
+        else ".".join(node.fqn)
+    )
+
+
+@click.command("parse")
+@options.project_options
+def parse(**given: Any) -> None:
+    """Check the project's files, refs and configs, and compile nothing."""
+    from sqlkiln.compilation.compiler import open_compiler
+
+    with open_compiler(options.options_from(given, command="parse")) as compiler:
+        terminal.report_or_stop(compiler.diagnostics)
+        terminal.say(f"Parsed {terminal.plural(len(compiler.nodes), 'node')}.")

@@ -1,0 +1,116 @@
+"""The `sqlkiln` command. Each subcommand's module is imported only when it is called."""
+
+import gc
+import io
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from sqlkiln.version import DBT_VERSION, VERSION
+
+# Each command's module here, its name there, and its line in the help.
+_COMMANDS = {
+    "compile": ("compile", "command", "Write the bundle of static SQL. Needs no connection."),
+    "record": ("record", "command", "Save the warehouse's answers to macros' questions."),
+    "diff": ("diff", "command", "Say what a change does to the warehouse."),
+    "export": ("export", "command", "Write a bundle as one SQL file, or for a DBA tool."),
+    "docs": ("docs", "command", "Generate or serve the documentation site."),
+    "build": ("build", "build", "Load seeds, build models and snapshots, and run tests."),
+    "run": ("build", "run", "Build models."),
+    "test": ("build", "test", "Run data tests and unit tests."),
+    "seed": ("build", "seed", "Load seed files."),
+    "snapshot": ("build", "snapshot", "Record changes in snapshots."),
+    "source": ("build", "source", "Check the freshness of sources."),
+    "show": ("adhoc", "show", "Preview a model's rows."),
+    "run-operation": ("adhoc", "run_operation", "Run a macro."),
+    "ls": ("ls", "command", "List the nodes that a selection picks."),
+    "parse": ("ls", "parse", "Check the project's files, refs and configs."),
+    "init": ("init", "command", "Make a new project."),
+    "debug": ("debug", "command", "Check the project, the profile and the connection."),
+    "deps": ("deps", "command", "Install packages."),
+    "clean": ("clean", "command", "Delete target/ and the project's other clean-targets."),
+}
+_ALIASES = {"list": "ls"}
+_EXAMPLES = """\b
+Examples:
+  sqlkiln build --select +orders
+  sqlkiln compile --target prod
+  sqlkiln-apply bundle/prod --url postgresql://deployer@db/analytics
+
+Exit status: 0 success; 1 a step, test or check failed; 2 the project or the call is wrong.
+"""
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if (name := _ALIASES.get(cmd_name, cmd_name)) not in _COMMANDS:
+            return None
+        module, attribute, _ = _COMMANDS[name]
+        command: click.Command = getattr(import_module(f"sqlkiln.cli.{module}"), attribute)
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in (*_COMMANDS, *_ALIASES) and not args[0].startswith("-") and not ctx.resilient_parsing:
+            from sqlkiln.diagnostics import did_you_mean
+
+            ctx.fail(f'there is no command "{args[0]}" {did_you_mean(args[0], _COMMANDS)}'.strip())
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (*_, summary) in _COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        from sqlkiln.cli import terminal
+        from sqlkiln.diagnostics import Diagnostic, ProjectError
+        from sqlkiln_apply.errors import ApplyError
+
+        try:
+            return super().invoke(ctx)
+        except ProjectError as problem:
+            terminal.report(problem.diagnostics)
+        except ApplyError as problem:
+            terminal.report([Diagnostic("warehouse", str(problem))])
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(130)
+        raise click.exceptions.Exit(2)
+
+
+@click.group(
+    cls=_Commands, epilog=_EXAMPLES, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(
+    VERSION, "--version", "-V", message=f"sqlkiln %(version)s, which reads projects as dbt {DBT_VERSION} does"
+)
+@click.option("--warn-error", is_flag=True, hidden=True)
+@click.option("--quiet", "-q", is_flag=True, hidden=True)
+@click.option("--use-colors/--no-use-colors", default=None, hidden=True)
+@click.option(
+    "--debug", "-d", "--no-partial-parse", "--no-version-check", is_flag=True, hidden=True, expose_value=False
+)
+@click.pass_context
+def cli(ctx: click.Context, /, **flags: bool | None) -> None:
+    """Compile a dbt project to static SQL that you can review, and apply it with any client."""
+    ctx.meta.update(
+        {name: value for name, value in flags.items() if value or (value is not None and name == "use_colors")}
+    )
+
+
+def main() -> None:
+    # A compile makes millions of short-lived objects and keeps few cycles.
+    gc.set_threshold(100_000, 50, 1000)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        cli(prog_name="sqlkiln")
+    finally:
+        gc.freeze()  # nothing is worth collecting on the way out

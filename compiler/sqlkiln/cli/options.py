@@ -1,0 +1,205 @@
+"""The options that several commands share, with dbt's names and environment variables."""
+
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from sqlkiln.diagnostics import error
+
+if TYPE_CHECKING:
+    from sqlkiln.compilation.options import Options
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+PATH = click.Path(path_type=Path)
+_TAKE_SEVERAL = frozenset(
+    {"--select", "-s", "--models", "--model", "-m", "--exclude"}
+    | {"--resource-type", "--resource-types", "--exclude-resource-type", "--output-keys"}
+)
+_MOST_WORKERS = 8
+
+
+class DbtCommand(click.Command):
+    """As in dbt, `--select a b` gives one option several values."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, list(_repeated(args)))
+
+
+def _repeated(args: list[str]) -> Iterator[str]:
+    option, has_value = None, False
+    for word in args:
+        if word.startswith("-"):
+            name, equals, _ = word.partition("=")
+            option, has_value = name if name in _TAKE_SEVERAL else None, bool(equals)
+        elif option:
+            yield from [option] if has_value else []
+            has_value = True
+        yield word
+
+
+def _variable(name: str) -> list[str]:
+    return [f"DBT_ENGINE_{name}", f"DBT_{name}"]
+
+
+def _remember(ctx: click.Context, parameter: click.Parameter, value: Any) -> None:
+    """For the terminal, which is far from the command that was given the option."""
+    if parameter.name and value is not None:
+        ctx.meta.setdefault(parameter.name, value)
+
+
+def _all_of(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _for_terminal(flag: str, variable: str, **settings: Any) -> Callable[[Any], Any]:
+    return click.option(
+        *flag.split(), envvar=_variable(variable), default=None, callback=_remember, expose_value=False, **settings
+    )
+
+
+project_options = _all_of(
+    click.option(
+        "--project-dir",
+        type=PATH,
+        envvar=_variable("PROJECT_DIR"),
+        callback=lambda ctx, _, path: ctx.meta.setdefault("project_dir", path),
+        help="The project's folder.",
+    ),
+    click.option("--profiles-dir", type=PATH, envvar=_variable("PROFILES_DIR"), help="The folder of profiles.yml."),
+    click.option("--profile", envvar=_variable("PROFILE"), help="Use this profile, not the project's."),
+    click.option("--target", "-t", envvar=_variable("TARGET"), help="Use this target, not the profile's default."),
+    click.option("--vars", "variables", default="", metavar="YAML", help="Values for var(), such as '{key: value}'."),
+    click.option("--target-path", envvar=_variable("TARGET_PATH"), hidden=True),
+    click.option(
+        "--workers",
+        type=click.IntRange(1),
+        envvar="SQLKILN_WORKERS",
+        help="Processes that compile. [default: one a core]",
+    ),
+    click.option("--cache/--no-cache", " /--no-partial-parse", default=True, help="Use the cache in target/."),
+    _for_terminal("--warn-error", "WARN_ERROR", is_flag=True, help="Treat warnings as errors."),
+    _for_terminal("--quiet -q", "QUIET", is_flag=True, help="Print only failures and what was asked for."),
+    _for_terminal("--use-colors/--no-use-colors", "USE_COLORS", hidden=True),
+    click.option("--debug", "-d", "--no-version-check", is_flag=True, hidden=True, expose_value=False),
+)
+
+selection_options = _all_of(
+    click.option(
+        "--select", "-s", multiple=True, metavar="SELECTOR...", help="Only these nodes, such as +orders or tag:daily."
+    ),
+    click.option("--models", "--model", "-m", multiple=True, hidden=True),
+    click.option("--exclude", multiple=True, metavar="SELECTOR...", help="Not these nodes."),
+    click.option("--selector", help="A selector's name in selectors.yml."),
+    click.option("--state", type=PATH, envvar=_variable("STATE"), help="The bundle that state:modified compares with."),
+    click.option(
+        "--indirect-selection",
+        type=click.Choice(["eager", "cautious", "buildable", "empty"]),
+        default="eager",
+        envvar=_variable("INDIRECT_SELECTION"),
+        help="Which tests come with a selected node.",
+    ),
+)
+
+full_refresh_option = click.option(
+    "--full-refresh",
+    "-f",
+    is_flag=True,
+    envvar=_variable("FULL_REFRESH"),
+    help="Rebuild incremental models from nothing.",
+)
+store_failures_option = click.option(
+    "--store-failures",
+    is_flag=True,
+    envvar=_variable("STORE_FAILURES"),
+    help="Keep each test's failing rows in a table.",
+)
+as_of_option = click.option(
+    "--as-of", metavar="TIME", help="The time that Jinja's clock reads, such as 2026-01-31T09:00."
+)
+fail_fast_option = click.option(
+    "--fail-fast", "-x", is_flag=True, envvar=_variable("FAIL_FAST"), help="Stop at the first failure."
+)
+kind_options = _all_of(
+    click.option(
+        "--resource-type",
+        "--resource-types",
+        "kinds",
+        multiple=True,
+        metavar="TYPE...",
+        help="Only nodes of these types.",
+    ),
+    click.option("--exclude-resource-type", "excluded_kinds", multiple=True, hidden=True),
+)
+
+
+def yaml_mapping(text: str, option: str) -> dict[str, Any]:
+    from sqlkiln.project.yaml_files import parse_yaml
+
+    value = parse_yaml(text, option, dates=True).value or {}
+    if not isinstance(value, dict) or any(item is None and ":" in str(key) for key, item in value.items()):
+        raise error(
+            "bad-option",
+            f"{option} must be a YAML mapping",
+            help="write it as '{key: value}', with a space after the colon",
+        )
+    return {str(key): item for key, item in value.items()}
+
+
+def options_from(given: dict[str, Any], **more: Any) -> "Options":
+    """From the values of whichever of the options above a command has."""
+    from sqlkiln.compilation.options import Options
+
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    same = (
+        "project_dir",
+        "profiles_dir",
+        "profile",
+        "target",
+        "target_path",
+        "selector",
+        "indirect_selection",
+        "exclude",
+    )
+    fields = {name: given[name] for name in (*same, "full_refresh", "store_failures", "cache") if name in given}
+    fields |= {
+        "variables": yaml_mapping(given.get("variables", ""), "--vars"),
+        "select": (*given.get("select", ()), *given.get("models", ())),
+        "state": given.get("state") and given["state"].absolute(),
+        "kinds": _kinds(given.get("kinds", ()), given.get("excluded_kinds", ())),
+        "as_of": _moment(given.get("as_of")),
+        "workers": given.get("workers") or min(cores, _MOST_WORKERS),
+    }
+    return Options(**fields | more)
+
+
+def _kinds(included: tuple[str, ...], excluded: tuple[str, ...]) -> frozenset[str] | None:
+    from sqlkiln.graph.matching import KINDS
+
+    for kind in (*included, *excluded):
+        if kind not in (*KINDS, "all"):
+            raise error(
+                "bad-option", f'"{kind}" is not a resource type', help=f"use one of: all, {', '.join(KINDS[:8])}"
+            )
+    if not included and not excluded:
+        return None
+    return frozenset(KINDS if not included or "all" in included else included) - frozenset(excluded)
+
+
+def _moment(text: str | None) -> Any:
+    from datetime import UTC, datetime
+
+    try:
+        moment = datetime.fromisoformat(text) if text else None
+    except ValueError:
+        raise error(
+            "bad-option", f'--as-of cannot read "{text}"', help="write it like 2026-01-31 or 2026-01-31T09:00+01:00"
+        ) from None
+    return moment and (moment if moment.tzinfo else moment.replace(tzinfo=UTC))

@@ -1,0 +1,168 @@
+"""How diagnostics, tables and progress look."""
+
+import contextlib
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+from msgspec.structs import replace
+
+from sqlkiln.diagnostics import Diagnostic, ProjectError
+from sqlkiln_apply.report import printable
+
+_COLOURS = {"error": "red", "warning": "yellow"}
+_LONGEST_LINE = 200
+_LONGEST_CELL = 40
+_QUIET_SECONDS = 0.7
+
+
+def setting(name: str) -> Any:
+    context = click.get_current_context(silent=True)
+    return context.meta.get(name) if context else None
+
+
+def echo(text: str = "", *, err: bool = False) -> None:
+    colour = False if os.environ.get("NO_COLOR") else setting("use_colors")
+    click.echo(text, file=sys.stderr if err else sys.stdout, color=colour)
+
+
+def say(text: str) -> None:
+    """A line that --quiet leaves out."""
+    if not setting("quiet"):
+        echo(text)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def shown(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_absolute() and path.is_relative_to(Path.cwd()) else path)
+
+
+def report(diagnostics: Iterable[Diagnostic]) -> None:
+    """On standard error, with errors last, where the eye lands."""
+    ordered = sorted(diagnostics, key=lambda diagnostic: ("note", "warning", "error").index(diagnostic.severity))
+    for diagnostic in ordered:
+        if diagnostic.severity == "error" or not setting("quiet"):
+            echo(formatted(diagnostic), err=True)
+        if os.environ.get("GITHUB_ACTIONS") == "true" and diagnostic.severity != "note":
+            echo(_annotation(diagnostic), err=True)
+    if (errors := sum(diagnostic.severity == "error" for diagnostic in ordered)) > 1:
+        echo(click.style(f"Found {errors} errors.", bold=True), err=True)
+
+
+def report_or_stop(diagnostics: Sequence[Diagnostic]) -> None:
+    """Raises if any is an error, or is a warning under --warn-error."""
+    if setting("warn_error"):
+        diagnostics = [
+            replace(found, severity="error") if found.severity == "warning" else found for found in diagnostics
+        ]
+    if any(diagnostic.severity == "error" for diagnostic in diagnostics):
+        raise ProjectError(*diagnostics)
+    report(diagnostics)
+
+
+def formatted(diagnostic: Diagnostic) -> str:
+    if diagnostic.severity == "note":
+        return printable(diagnostic.message)
+    colour, at = _COLOURS[diagnostic.severity], diagnostic.at
+    label = click.style(f"{diagnostic.severity}[{diagnostic.code}]", fg=colour, bold=True)
+    lines, helps = [f"{label}: {printable(diagnostic.message)}"], printable(diagnostic.help).splitlines()
+    margin = " " * (len(str(at.line)) + 2 if at else 3)
+    if at:
+        lines.append(f"{margin[1:]}{click.style('-->', fg='blue')} {printable(str(at))}")
+    if at and (source := _source_line(at.path, at.line)):
+        start = max(0, at.column - _LONGEST_LINE // 2)
+        lines.append(f" {at.line} {click.style('|', fg='blue')} {source[start : start + _LONGEST_LINE]}")
+        if at.column:
+            carets = click.style("^" * max(at.width, 1), fg=colour, bold=True)
+            pointer = f"{' ' * (at.column - 1 - start)}{carets} {helps.pop(0) if helps else ''}"
+            lines.append(f"{margin}{click.style('|', fg='blue')} {pointer}".rstrip())
+    return "\n".join([*lines, *(f"{margin}= {help}" for help in helps), ""])
+
+
+def _project_root() -> Path | None:
+    from sqlkiln.project.packages import find_project
+
+    with contextlib.suppress(ProjectError):
+        return find_project(setting("project_dir"))
+    return None
+
+
+def _source_line(path: str, number: int) -> str:
+    """Never one that may hold a credential."""
+    from sqlkiln.project.files import read_text
+
+    if (
+        number
+        and (root := _project_root())
+        and Path(path).name not in ("profiles.yml", "packages.yml", "dependencies.yml")
+    ):
+        with contextlib.suppress(ProjectError, IndexError):
+            return printable(read_text(root, path).split("\n")[number - 1].replace("\t", " ")).rstrip()
+    return ""
+
+
+def _annotation(diagnostic: Diagnostic) -> str:
+    """GitHub's workflow command, which puts a diagnostic beside its line in a pull request."""
+
+    def escaped(text: str, more: str = "") -> str:
+        return "".join(f"%{ord(character):02X}" if character in f"%\r\n{more}" else character for character in text)
+
+    properties = {"title": f"sqlkiln {diagnostic.code}"}
+    if (at := diagnostic.at) and (root := _project_root()):
+        file = os.path.relpath(root / at.path, os.environ.get("GITHUB_WORKSPACE") or Path.cwd())
+        properties |= {"file": Path(file).as_posix(), "line": str(at.line or 1)} | (
+            {"col": str(at.column)} if at.column else {}
+        )
+    listed = ",".join(f"{name}={escaped(value, ':,')}" for name, value in properties.items())
+    return f"::{diagnostic.severity} {listed}::{escaped(f'{diagnostic.message}{chr(10)}{diagnostic.help}'.strip())}"
+
+
+def table(names: Sequence[str], rows: Sequence[Sequence[Any]], indent: str = "") -> str:
+    def cell(value: Any) -> str:
+        text = printable("NULL" if value is None else str(value)).replace("\n", "\\n").replace("\t", " ")
+        return text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 3] + "..."
+
+    lines = [[cell(value) for value in row] for row in (names, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    return "\n".join(indent + " | ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+@contextlib.contextmanager
+def progress() -> Iterator[Callable[[str, int, int], None]]:
+    """A bar for work that has run long enough to deserve one, and only in a terminal."""
+    started = time.monotonic()
+    bars: list[Any] = []
+    with contextlib.ExitStack() as stack:
+
+        def update(phase: str, done: int, total: int) -> None:
+            if (
+                not bars
+                and sys.stderr.isatty()
+                and not setting("quiet")
+                and time.monotonic() - started > _QUIET_SECONDS
+            ):
+                bars.append(stack.enter_context(_bar()))
+            for bar in bars:
+                bar.update(bar.task_ids[0], description=phase, completed=done, total=total, refresh=True)
+
+        yield update
+
+
+def _bar() -> Any:
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    bar = Progress(
+        *columns, console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=sys.stdout.isatty()
+    )
+    bar.add_task("")
+    return bar

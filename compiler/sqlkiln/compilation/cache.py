@@ -1,0 +1,75 @@
+"""Results of earlier compiles, each valid while all that it read is unchanged. The file is plain data."""
+
+import contextlib
+import hashlib
+import os
+import tempfile
+import zlib
+from importlib.util import find_spec
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+_LIBRARIES = ("jinja2", "sqlglot", "duckdb", "yaml", "msgspec", "pytz")
+
+
+class Cached(Struct, frozen=True, array_like=True, gc=False):
+    stamp: str  # a digest of the job and of the value of each read; empty if the result must not be kept
+    reads: tuple[str, ...]
+    result: msgspec.Raw
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
+def code_identity() -> str:
+    """Changes whenever sqlkiln or a library that shapes its output does, released or not."""
+    package = Path(__file__).parents[1]
+    files = [
+        f"{folder}/{name}" for folder, _, names in os.walk(package) for name in names if name.endswith((".py", ".sql"))
+    ]
+    files += [spec.origin for spec in map(find_spec, _LIBRARIES) if spec and spec.origin]
+    return repr(sorted((file, (status := os.stat(file)).st_mtime_ns, status.st_size) for file in files))  # noqa: PTH116
+
+
+class Cache:
+    """One result for each slot. A file that is damaged, or cannot be written, only costs time."""
+
+    def __init__(self, file: Path | None) -> None:
+        self._file = file
+        self._entries: dict[str, Cached] = {}
+        self._used: set[str] = set()
+        self._changed = False
+        if file:
+            with contextlib.suppress(OSError, msgspec.DecodeError):
+                data = memoryview(file.read_bytes())
+                if data[:4] == _seal(data[4:]):
+                    self._entries = msgspec.msgpack.decode(data[4:], type=dict[str, Cached])
+
+    def get(self, slot: str) -> Cached | None:
+        self._used.add(slot)
+        return self._entries.get(slot)
+
+    def put(self, slot: str, entry: Cached) -> None:
+        if entry.stamp:
+            self._entries[slot] = entry
+            self._changed = True
+
+    def save(self, *, prune: bool) -> None:
+        """`prune` drops what this compile did not ask for."""
+        if not self._file or not self._changed:
+            return
+        kept = {slot: entry for slot, entry in self._entries.items() if slot in self._used} if prune else self._entries
+        data = msgspec.msgpack.encode(kept)
+        with contextlib.suppress(OSError):
+            self._file.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.NamedTemporaryFile(dir=self._file.parent, delete=False) as partial:
+                partial.writelines([_seal(data), data])
+            Path(partial.name).replace(self._file)
+        self._changed = False
+
+
+def _seal(data: bytes | memoryview) -> bytes:
+    return zlib.crc32(data).to_bytes(4)

@@ -1,0 +1,25 @@
+"""Renders hooks."""
+
+from sqlkiln.compilation.answers import Answers
+from sqlkiln.compilation.statements import Statements, sorted_statements
+from sqlkiln.diagnostics import Location
+from sqlkiln.templating.render import Render
+
+
+def render_hook(render: Render, answers: Answers, sql: str, at: Location, transaction: bool) -> Statements:
+    """The guards of what it asked stand just before it, since it may ask about what its step has only then built."""
+    text = answers.finished(render.text(sql, at))
+    guards = tuple(answers.world.writer.script(guard) for guard in answers.take_guards())
+    statements = sorted_statements([*answers.take_statements(), text], answers.reader, transaction=transaction)
+    if not statements.inside and not statements.outside:
+        return statements
+    return (Statements(inside=guards) if transaction else Statements(outside=guards)) + statements
+
+
+def render_hooks(render: Render, answers: Answers, key: str) -> Statements:
+    statements = Statements()
+    for hook in render.node.config.get(key, ()):
+        statements += render_hook(
+            render, answers, hook["sql"], render.node.place_of_hook(hook["sql"]), hook["transaction"]
+        )
+    return statements

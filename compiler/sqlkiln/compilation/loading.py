@@ -1,0 +1,195 @@
+"""From files to linked nodes: the first of the compile's two passes."""
+
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sqlkiln.compilation.cache import digest
+from sqlkiln.compilation.jobs import Job, Jobs
+from sqlkiln.compilation.parsing import Parsed, parse
+from sqlkiln.compilation.world import Reader, World
+from sqlkiln.diagnostics import Diagnostic, ProjectError, did_you_mean, warning
+from sqlkiln.graph.linking import link
+from sqlkiln.limits import MAX_SEED_BYTES, MAX_SOURCE_BYTES
+from sqlkiln.project.blocks import find_blocks, find_doc_blocks, find_macros
+from sqlkiln.project.drafts import Draft, SourceFile, attach_entries, list_files
+from sqlkiln.project.files import read_bytes, source_text
+from sqlkiln.project.nodes import DocBlock, Macro, Node
+from sqlkiln.project.packages import Hook, Package, hooks_in_order
+from sqlkiln.project.properties import Entry, read_entries
+
+INLINE = "--inline"
+Block = TypeVar("Block", Macro, DocBlock)
+
+
+class Contents(Struct, frozen=True, omit_defaults=True):
+    """Of a file that holds several things."""
+
+    macros: list[Macro] = []
+    docs: list[DocBlock] = []
+    snapshots: list[Draft] = []
+    entries: list[Entry] = []
+    diagnostics: tuple[Diagnostic, ...] = ()
+
+
+class Loaded(Struct, frozen=True):
+    nodes: dict[str, Node]
+    macros: tuple[Macro, ...]
+    docs: tuple[DocBlock, ...]
+    diagnostics: tuple[Diagnostic, ...]
+
+
+def load(jobs: Jobs) -> Loaded:
+    configuration = jobs.world.configuration
+    diagnostics = list(configuration.diagnostics)
+    files = _read_files(configuration.root, configuration.packages, diagnostics)
+    containers = [(file, data) for file, data in files if file.role in ("macro", "docs", "snapshot", "properties")]
+    scans = [Job(f"scan {file.path}", digest(data), file.path, (file, data)) for file, data in containers]
+    if not jobs.cache.get(scans[0].slot if scans else ""):
+        jobs.workers.expect(len(files))
+    contents = jobs.run(_scan, scans, Contents)
+    diagnostics += [diagnostic for content in contents for diagnostic in content.diagnostics]
+    macros = _unique([macro for content in contents for macro in content.macros], "macro", diagnostics)
+    docs = _unique([doc for content in contents for doc in content.docs], "doc block", diagnostics)
+    jobs.workers.tell(World.learn_blocks, (macros, docs))
+
+    drafts = [_file_draft(file, data) for file, data in files if file.role in ("model", "seed", "analysis", "test")]
+    drafts += [draft for content in contents for draft in content.snapshots]
+    entries = [
+        (file, entry) for (file, _), content in zip(containers, contents, strict=True) for entry in content.entries
+    ]
+    drafts = attach_entries(drafts, entries, diagnostics)
+    drafts = [_with_fixtures(draft, files) if draft.kind == "unit_test" else draft for draft in drafts]
+    drafts += [_hook_draft(*hook) for hook in hooks_in_order(configuration.packages)]
+
+    if inline := jobs.world.options.inline:
+        file = SourceFile("analysis", configuration.project.name, "--inline", "inline.sql")
+        drafts.append(Draft("analysis", INLINE, file, 1, inline.encode()))
+
+    jobs.progress("Parsing", 0, len(drafts))
+    parses = [
+        Job(
+            f"parse {draft.file.path} {draft.kind} {draft.name}",
+            digest(msgspec.msgpack.encode(draft)),
+            draft.name,
+            draft,
+        )
+        for draft in drafts
+    ]
+    results = jobs.run(parse, parses, Parsed)
+    diagnostics += [diagnostic for result in results for diagnostic in result.diagnostics]
+    parsed = [node for result in results for node in result.nodes]
+    nodes = link(parsed, configuration.packages, diagnostics)
+    jobs.workers.tell(World.learn_nodes, nodes)
+    diagnostics += _shared_relations(jobs.world)
+    diagnostics += _unknown_groups(nodes, {draft.name for draft in drafts if draft.kind == "group"})
+    diagnostics += _unused_folder_configs(configuration.project, parsed)
+
+    described = {result.macro.id: result.macro for result in results if result.macro}
+    return Loaded(nodes, tuple(described.get(macro.id, macro) for macro in macros), tuple(docs), tuple(diagnostics))
+
+
+def _read_files(
+    root: Path, packages: dict[str, Package], diagnostics: list[Diagnostic]
+) -> list[tuple[SourceFile, bytes]]:
+    files = []
+    for package in packages.values():
+        for file in list_files(root, package):
+            try:
+                files.append(
+                    (file, read_bytes(root, file.path, MAX_SEED_BYTES if file.role == "seed" else MAX_SOURCE_BYTES))
+                )
+            except ProjectError as problem:
+                diagnostics += problem.diagnostics
+    return files
+
+
+def _scan(reader: Reader, source: tuple[SourceFile, bytes]) -> Contents:
+    file, text = source[0], source_text(source[1])
+    try:
+        if file.role == "macro":
+            return Contents(macros=find_macros(text, file.path, file.package))
+        if file.role == "docs":
+            return Contents(docs=find_doc_blocks(text, file.path, file.package))
+        if file.role == "snapshot":
+            blocks = find_blocks(text, file.path, ("snapshot",))
+            return Contents(snapshots=[Draft("snapshot", b.name, file, b.at.line, b.body.encode()) for b in blocks])
+        entries, diagnostics = read_entries(text, file.path)
+        return Contents(entries=entries, diagnostics=tuple(diagnostics))
+    except ProjectError as problem:
+        return Contents(diagnostics=problem.diagnostics)
+
+
+def _file_draft(file: SourceFile, data: bytes) -> Draft:
+    """A seed's rows are read only when it is compiled."""
+    return Draft(file.role, file.stem, file, 1, digest(data).encode() if file.role == "seed" else data)
+
+
+def _with_fixtures(draft: Draft, files: list[tuple[SourceFile, bytes]]) -> Draft:
+    if not draft.entry or b"fixture" not in draft.entry.packed:
+        return draft
+    own = ((file, data) for file, data in files if file.role == "fixture" and file.package == draft.file.package)
+    return replace(
+        draft,
+        fixtures={
+            file.inner.rpartition("/")[2]: data for file, data in own if file.stem.encode() in draft.entry.packed
+        },
+    )
+
+
+def _hook_draft(name: str, package: Package, hook: Hook) -> Draft:
+    file = SourceFile(hook.when, package.name, hook.at.path, name.removeprefix(f"{package.name}-"))
+    return Draft("operation", name, file, hook.at.line, hook.sql.encode())
+
+
+def _unique(blocks: list[Block], noun: str, diagnostics: list[Diagnostic]) -> list[Block]:
+    first: dict[tuple[str, str], Block] = {}
+    for block in blocks:
+        if (twin := first.setdefault((block.package, block.name), block)) is not block:
+            message, help = f'there are two {noun}s named "{block.name}"', f"rename this or the one at {twin.at}"
+            diagnostics.append(Diagnostic("duplicate-name", message, block.at, help))
+    return list(first.values())
+
+
+def _shared_relations(world: World) -> list[Diagnostic]:
+    stored = [node for node in world.nodes.values() if node.relation and node.is_stored]
+    if len(stored) == len(world.builders):
+        return []
+    found = []
+    for node in stored:
+        if node.relation and (twin := world.nodes[world.builders[world.key_of(node.relation)]]) is not node:
+            message = f"{node.name} and {twin.at.path} would both be built as {world.stored(node.relation).sql}"
+            found.append(Diagnostic("duplicate-relation", message, node.at, "give one another name, alias or schema"))
+    return found
+
+
+def _unknown_groups(nodes: dict[str, Node], groups: set[str]) -> list[Diagnostic]:
+    return [
+        Diagnostic(
+            "unknown-group",
+            f'there is no group "{group}"',
+            node.place_of_config("group"),
+            did_you_mean(group, groups, "declare it under `groups:`"),
+        )
+        for node in nodes.values()
+        if node.kind == "model" and (group := node.config.get("group")) and group not in groups
+    ]
+
+
+def _unused_folder_configs(project: Package, nodes: list[Node]) -> list[Diagnostic]:
+    unused = {key: level for key, level in project.folder_configs.items() if len(key) > 1}
+    lengths = {len(key) - 1 for key in unused}
+    used = {(node.kind, *node.fqn[:length]) for node in nodes for length in lengths}
+    return [
+        warning(
+            "unused-config",
+            f"these settings for {'.'.join(key[1:])} reach no {key[0]}",
+            level.at,
+            "check the project's and the folder's name",
+        )
+        for key, level in unused.items()
+        if key not in used
+    ]

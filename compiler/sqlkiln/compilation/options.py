@@ -1,0 +1,41 @@
+"""What a caller asks of a compile."""
+
+import os
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct, field
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    project_dir: Path | None = None
+    profiles_dir: Path | None = None
+    profile: str | None = None
+    target: str | None = None
+    target_path: str | None = None
+    variables: dict[str, Any] = {}
+    environ: dict[str, str] = field(default_factory=lambda: dict(os.environ))
+
+    select: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    selector: str | None = None
+    indirect_selection: str = "eager"
+    state: Path | None = None  # an earlier bundle
+    kinds: frozenset[str] | None = None  # the kinds of node that the command handles; None for all
+
+    command: str = "build"  # flags.WHICH; packages skip their queries if it says "compile"
+    full_refresh: bool = False
+    store_failures: bool = False
+    as_of: datetime | None = None
+    run_id: str | None = None  # set where the scripts are applied at once, so that they may hold the run's values
+
+    inline: str | None = None  # a query to compile as if it were an analysis
+
+    workers: int = 1
+    cache: bool = True
+    saves_cache: bool = True
+
+    @property
+    def is_partial(self) -> bool:
+        return bool(self.select or self.exclude or self.selector)

@@ -1,0 +1,203 @@
+"""A node's config, checked and turned into a plan."""
+
+import re
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+from sqlkiln.compilation.options import Options
+from sqlkiln.compilation.world import World
+from sqlkiln.diagnostics import ProjectError, did_you_mean, error
+from sqlkiln.project.config import as_list
+from sqlkiln.project.nodes import Node
+from sqlkiln.warehouses import plans
+
+_SCHEMA_CHANGES = ("ignore", "fail", "append_new_columns", "sync_all_columns")
+_TABLES = ("table", "incremental", "snapshot")
+
+# dbt builds relations through these macros. A project that replaces one counts on SQL that our scripts do not hold.
+_BUILDING_MACROS: Mapping[str, tuple[str, ...]] = {
+    "create_table_as": _TABLES,
+    "get_create_table_as_sql": _TABLES,
+    "create_view_as": ("view",),
+    "get_create_view_as_sql": ("view",),
+    **dict.fromkeys(("get_merge_sql", "get_delete_insert_merge_sql", "get_insert_into_sql"), ("incremental",)),
+    **dict.fromkeys(
+        (f"get_incremental_{s}_sql" for s in ("default", "append", "merge", "delete_insert")), ("incremental",)
+    ),
+    **dict.fromkeys(("snapshot_merge_sql", "snapshot_hash_arguments", "snapshot_get_time"), ("snapshot",)),
+    **dict.fromkeys(("snapshot_staging_table", "build_snapshot_table"), ("snapshot",)),
+    **dict.fromkeys(("snapshot_check_strategy", "snapshot_timestamp_strategy"), ("snapshot",)),
+}
+
+
+def _invalid(node: Node, key: str, message: str, help: str = "", code: str = "invalid-config") -> ProjectError:
+    return error(code, message, node.place_of_config(key), help)
+
+
+def choice(node: Node, key: str, choices: Collection[str], default: str | None) -> Any:
+    value = node.config.get(key) or default
+    if value not in choices:
+        message = f'"{value}" is not a value of {key}' if value else f"{node.name} needs the config {key}"
+        raise _invalid(
+            node, key, message, did_you_mean(str(value), choices, f"use one of: {', '.join(sorted(choices))}")
+        )
+    return value
+
+
+def runs_incrementally(node: Node, options: Options) -> bool:
+    return node.materialized == "incremental" and not refreshes_fully(node, options)
+
+
+def refreshes_fully(node: Node, options: Options) -> bool:
+    own = node.config.get("full_refresh")
+    return options.full_refresh if own is None else bool(own)
+
+
+def refuse_unsupported(node: Node, world: World) -> None:
+    """Only a node that is compiled is refused, so the rest of its project stays usable."""
+    warehouse, kind = world.warehouse, node.materialized
+    leave_out = f"leave it out with --exclude {node.name}+"
+    if node.at.path.endswith(".py"):
+        raise error("unsupported", f"{node.name} is a Python model, and a bundle is only SQL", node.at, leave_out)
+    known = warehouse.materializations if node.kind == "model" else {node.kind}
+    if kind not in known:
+        is_custom = any(macro.name.startswith(f"materialization_{kind}_") for macro in world.macros.values())
+        message = (
+            f'sqlkiln cannot build the {"custom " if is_custom else ""}materialization "{kind}" on {warehouse.title}'
+        )
+        help = did_you_mean(kind, known, f"use one of {', '.join(sorted(known))}, or {leave_out}")
+        raise _invalid(node, "materialized", message, help, "unsupported")
+    own = world.scene.library.by_package[world.configuration.project.name]
+    names = [f"materialization_{kind}_{warehouse.name}", f"materialization_{kind}_default"]
+    for name, kinds in _BUILDING_MACROS.items():
+        names += [name, f"default__{name}", f"{warehouse.name}__{name}"] if kind in kinds else []
+    if replaced := next((own[name] for name in names if name in own), None):
+        message = f"{replaced.name} makes a custom materialization of dbt's {kind}, and sqlkiln builds with its own SQL"
+        raise error("unsupported", message, replaced.at, "rename the macro, or move what it does into hooks")
+
+
+def shared_settings(node: Node, world: World) -> dict[str, Any]:
+    """The fields that every RelationPlan has, apart from its SQL."""
+    assert node.relation
+    warehouse, config = world.warehouse, node.config
+    relation = world.stored(node.relation)
+    if relation.database and not warehouse.crosses_databases:
+        message = f'{node.name} is set to the database "{relation.database}", which a {warehouse.title} connection cannot reach'
+        raise _invalid(node, "database", message, "remove the config, or give it a target of its own")
+    for name in (relation.schema, relation.name):
+        check_length(name, node, world)
+    try:
+        options = warehouse.read_options(config)
+    except ValueError as problem:
+        key = next((key for key in sorted(warehouse.option_keys) if key in config), "materialized")
+        raise _invalid(node, key, str(problem)) from None
+    persisted = config.get("persist_docs") or {}
+    return {
+        "relation": relation,
+        "options": options,
+        "grants": {name: tuple(map(str, roles)) for name, roles in config.get("grants", {}).items()},
+        "comment": node.description or None if persisted.get("relation") else None,
+        "column_comments": {
+            column.name: column.description
+            for column in node.columns
+            if column.description and persisted.get("columns")
+        },
+    }
+
+
+def check_length(name: str, node: Node, world: World) -> None:
+    limit = world.warehouse.max_name_bytes
+    if limit and len(name.encode()) > limit:
+        message = (
+            f'the name "{name}" has {len(name.encode())} bytes, and {world.warehouse.title} would cut it to {limit}'
+        )
+        found = re.search(re.escape(name), node.code, re.IGNORECASE)
+        raise error(
+            "name-too-long", message, node.place(*found.span()) if found else node.at, "shorten it, or give it an alias"
+        )
+
+
+def _texts(node: Node, *keys: str) -> tuple[str, ...]:
+    return tuple(text.strip() for key in keys for text in as_list(node.config.get(key)) if text.strip())
+
+
+def incremental_settings(node: Node, world: World) -> dict[str, Any]:
+    key, strategy = _texts(node, "unique_key"), node.config.get("incremental_strategy")
+    if strategy in (None, "", "default"):
+        strategy = "delete+insert"
+    if strategy not in world.warehouse.incremental_strategies:
+        known = world.warehouse.incremental_strategies
+        message = f'sqlkiln has no incremental strategy "{strategy}" on {world.warehouse.title}'
+        help = did_you_mean(strategy, known, f"use one of: {', '.join(sorted(known))}")
+        raise _invalid(node, "incremental_strategy", message, help, "unsupported")
+    updated, excluded = _texts(node, "merge_update_columns"), _texts(node, "merge_exclude_columns")
+    if updated and excluded:
+        raise _invalid(node, "merge_exclude_columns", "give merge_update_columns or merge_exclude_columns, not both")
+    return {
+        "strategy": strategy if key else "append",
+        "unique_key": () if strategy == "append" else key,
+        "predicates": _texts(node, "predicates") or _texts(node, "incremental_predicates"),
+        "merge_update_columns": updated,
+        "merge_exclude_columns": excluded,
+        "on_schema_change": choice(node, "on_schema_change", _SCHEMA_CHANGES, "ignore"),
+    }
+
+
+def snapshot_settings(node: Node) -> dict[str, Any]:
+    config = node.config
+    strategy = choice(node, "strategy", ("timestamp", "check"), None)
+    for key in ("unique_key", "updated_at" if strategy == "timestamp" else "check_cols"):
+        if not _texts(node, key):
+            raise _invalid(node, "strategy", f"a snapshot with the {strategy} strategy needs the config {key}")
+    if isinstance(config.get("check_cols"), str) and config["check_cols"] != "all":
+        raise _invalid(node, "check_cols", 'check_cols must be "all" or a list of columns')
+    if config.get("hard_deletes") and config.get("invalidate_hard_deletes") is not None:
+        raise _invalid(node, "hard_deletes", "give hard_deletes or invalidate_hard_deletes, not both")
+    names = {key: str(name) for key, name in (config.get("snapshot_meta_column_names") or {}).items() if name}
+    for key in sorted(names.keys() - set(plans.SnapshotColumns.__struct_fields__)):
+        help = did_you_mean(key, plans.SnapshotColumns.__struct_fields__)
+        raise _invalid(node, "snapshot_meta_column_names", f'"{key}" is not a snapshot column', help)
+    older = "invalidate" if config.get("invalidate_hard_deletes") else "ignore"
+    return {
+        "strategy": strategy,
+        "unique_key": _texts(node, "unique_key"),
+        "updated_at": config.get("updated_at") or None,
+        "check_columns": _texts(node, "check_cols") if strategy == "check" and config["check_cols"] != "all" else (),
+        "hard_deletes": choice(node, "hard_deletes", ("ignore", "invalidate", "new_record"), older),
+        "valid_to_current": config.get("dbt_valid_to_current") or None,
+        "meta": plans.SnapshotColumns(**names),
+    }
+
+
+def check_settings(node: Node) -> dict[str, Any]:
+    config = node.config
+    if (severity := str(config.get("severity") or "error").strip().lower()) not in ("error", "warn"):
+        raise _invalid(node, "severity", f'"{severity}" is not a severity', "use error or warn")
+    return {
+        "name": node.name,
+        "fail_calc": config.get("fail_calc") or "count(*)",
+        "warn_if": config.get("warn_if") or "!= 0",
+        "error_if": config.get("error_if") or "!= 0" if severity == "error" else None,
+    }
+
+
+def freshness_limits(node: Node) -> dict[str, tuple[int, str]]:
+    limits = {}
+    for key in ("warn_after", "error_after"):
+        limit = node.details["freshness"].get(key) or {}
+        count, period = (limit.get("count"), str(limit.get("period"))) if isinstance(limit, dict) else ("", "")
+        if count is not None:
+            if not str(count).isdecimal() or period not in ("minute", "hour", "day"):
+                message = f"{key} needs a whole `count`, and a `period` of minute, hour or day"
+                raise error("invalid-freshness", message, node.at)
+            limits[key] = (int(count), period)
+    return limits
+
+
+def with_sql(settings: dict[str, Any], change: Callable[[str], str]) -> dict[str, Any]:
+    """Applies `change` to the settings that hold the author's SQL."""
+    changed = dict(settings)
+    for key in ("predicates", "updated_at", "valid_to_current", "fail_calc"):
+        if value := settings.get(key):
+            changed[key] = change(value) if isinstance(value, str) else tuple(map(change, value))
+    return changed

@@ -1,0 +1,89 @@
+"""Renders one node's query, inlines its ephemeral parents, and analyses it."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from sqlkiln import sql_text
+from sqlkiln.analysis.results import Analysis, Input, Problem
+from sqlkiln.compilation.answers import Answers
+from sqlkiln.compilation.node_scripts import ready
+from sqlkiln.compilation.results import Inline, Shape
+from sqlkiln.compilation.source_lines import source_place
+from sqlkiln.diagnostics import Diagnostic, ProjectError, error
+from sqlkiln.facts.lock import lock_name
+from sqlkiln.templating.generic_tests import render_test
+from sqlkiln.templating.render import Render
+from sqlkiln.warehouses.plans import Guard
+
+
+class RenderedQuery(Struct, frozen=True):
+    own: str  # as the author wrote it
+    whole: str  # with its ephemeral parents, ready for a script
+    inlined: tuple[str, ...]
+    guards: tuple[Guard, ...]
+    statements: list[str]  # that its macros ran for their effect
+
+
+def render_query(render: Render, answers: Answers) -> RenderedQuery:
+    node = render.node
+    answers.ephemerals = {}
+    text = render_test(render) if node.test else render.text(node.code, node.at, once=True)
+    own = answers.finished(sql_text.without_semicolon(text))
+    if node.kind != "analysis":
+        if (";" in own or own.startswith(("--", "/*")) or not own) and len(parts := sql_text.statements(own)) != 1:
+            what = "more than one statement" if parts else "no SQL"
+            help = "put other statements in a pre_hook or a post_hook" if parts else ""
+            raise error("not-one-query", f"{node.name} renders {what}, and must be one query", node.at, help)
+    inlines = ephemeral_parents(answers, list(answers.ephemerals))
+    guards = (*(guard for inline in inlines.values() for guard in inline.guards), *answers.take_guards())
+    whole = ready(with_inlined(own, inlines, answers), answers.reader)
+    return RenderedQuery(own, whole, tuple(inlines), tuple(dict.fromkeys(guards)), answers.take_statements())
+
+
+def ephemeral_parents(answers: Answers, ids: Sequence[str]) -> dict[str, Inline]:
+    """Those models and the ephemeral models that they read, each once, parents first."""
+    found: dict[str, Inline] = {}
+    for id in ids:
+        for needed in (*_inline(answers, id).needs, id):
+            if needed not in found:
+                found[needed] = _inline(answers, needed)
+    return found
+
+
+def _inline(answers: Answers, id: str) -> Inline:
+    published = answers.published(id)
+    if published is None or published.inline is None:
+        raise ProjectError(published.fault) if published and published.fault else ProjectError()
+    return published.inline
+
+
+def with_inlined(sql: str, inlines: dict[str, Inline], answers: Answers) -> str:
+    nodes = answers.world.nodes
+    return sql_text.with_ctes(sql, [(answers.inline_name(nodes[id]), inline.select) for id, inline in inlines.items()])
+
+
+def analysed(sql: str, answers: Answers, diagnostics: list[Diagnostic], own: Input | None = None) -> Analysis:
+    from sqlkiln.analysis.query import analyse
+
+    inputs = answers.inputs(answers.node.depends_on)
+    analysis = analyse(sql, [*inputs, own] if own else inputs, answers.world.warehouse)
+    diagnostics += [_located(problem, sql, answers) for problem in analysis.problems]
+    return analysis
+
+
+def _located(problem: Problem, sql: str, answers: Answers) -> Diagnostic:
+    node, help = answers.node, problem.help
+    if any(published and published.shape.names_rest_on for published in map(answers.published, problem.inputs)):
+        lock = lock_name(answers.world.configuration.target_name)
+        help = f"{help}\nthis rests on {lock}, which may be out of date: run `sqlkiln record`".lstrip()
+    return Diagnostic(problem.code, problem.message, source_place(node, sql, problem.line, problem.word), help)
+
+
+def shape_of(analysis: Analysis, answers: Answers) -> Shape:
+    if analysis.columns is None:
+        return Shape(exists=True)
+    parents = {id: found.shape for id in answers.node.depends_on if (found := answers.published(id))}
+    names = {name for id in analysis.starred if id in parents for name in parents[id].names_rest_on}
+    types = {name for shape in parents.values() for name in shape.types_rest_on}
+    return Shape(analysis.columns, True, tuple(sorted(names)), tuple(sorted(types)))

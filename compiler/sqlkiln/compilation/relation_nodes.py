@@ -1,0 +1,223 @@
+"""Compiles the nodes that stand for a relation: models, snapshots and seeds."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from sqlkiln import sql_text
+from sqlkiln.analysis.results import Input
+from sqlkiln.columns import Column
+from sqlkiln.compilation import planning
+from sqlkiln.compilation.answers import Answers, AskedTooEarly, NotBuiltYet
+from sqlkiln.compilation.contracts import breaches, contract_of, contracted_columns
+from sqlkiln.compilation.hooks import render_hooks
+from sqlkiln.compilation.node_scripts import ready, script
+from sqlkiln.compilation.queries import RenderedQuery, analysed, render_query, shape_of
+from sqlkiln.compilation.results import CompiledNode, Inline, Script, Shape
+from sqlkiln.compilation.seeds import seed_table
+from sqlkiln.compilation.statements import Statements, reshapes, sorted_statements, statement_scripts
+from sqlkiln.diagnostics import Diagnostic, error
+from sqlkiln.templating.render import Render
+from sqlkiln.warehouses import plans
+
+
+def compile_seed(render: Render, answers: Answers) -> CompiledNode:
+    from sqlkiln.analysis.types import catalog_type
+
+    node, world = render.node, answers.world
+    planning.refuse_unsupported(node, world)
+    table = seed_table(world, node)
+    typed = tuple((column.name, world.warehouse.seed_type(column)) for column in table.columns)
+    for name, _ in typed:
+        planning.check_length(name, node, world)
+    columns = tuple(Column(name, catalog_type(type, world.warehouse)) for name, type in typed)
+    answers.own_shape = Shape(columns, exists=True)
+    plan = plans.Seed(columns=typed, rows=table.rows, **planning.shared_settings(node, world))
+    scripts, shape = _scripts(render, answers, plan, (), Statements())
+    return CompiledNode(scripts=scripts, shape=shape, diagnostics=tuple(table.warnings))
+
+
+def compile_model(render: Render, answers: Answers) -> CompiledNode:
+    """Or a snapshot."""
+    node, world = render.node, answers.world
+    planning.refuse_unsupported(node, world)
+    diagnostics: list[Diagnostic] = []
+    query = render_query(render, answers)
+    analysis = analysed(query.own, answers, diagnostics)
+    shape = shape_of(analysis, answers)
+    if node.materialized == "ephemeral":
+        if query.statements:
+            message = f"a macro of {node.name} runs `{query.statements[0][:80]}`, but an ephemeral model has no script"
+            raise error("ephemeral-statement", message, node.at, "make it a view")
+        inline = Inline(query.own, query.inlined, query.guards)
+        return CompiledNode(
+            query.whole, None, (), replace(shape, exists=False), analysis.used, (), tuple(diagnostics), inline
+        )
+
+    for column in shape.columns or ():
+        planning.check_length(column.name, node, world)
+    contract = contract_of(
+        node, world.warehouse, lambda call: answers.finished(render.text(f"{{{{ {call} }}}}", node.at))
+    )
+    if contract and shape.columns is not None:
+        diagnostics += breaches(node, contract, shape.columns, world.warehouse)
+    if contract and node.materialized in ("table", "incremental"):
+        shape = Shape(contracted_columns(contract, shape.columns, world.warehouse), exists=True)
+    plan = _plan(render, answers, query, planning.shared_settings(node, world) | {"contract": contract})
+    answers.own_shape = _with_snapshot_columns(shape, plan, answers) if isinstance(plan, plans.Snapshot) else shape
+
+    used, later_statements = analysis.used, None
+    if isinstance(plan, plans.Incremental) and answers.read_incremental:
+        plan, later = _with_incremental_form(render, answers, plan)
+        if later and later.own != query.own:
+            later_used = analysed(later.own, answers, diagnostics, _own_input(answers)).used
+            both = None if used is None or later_used is None else {*used, *later_used}
+            used = None if both is None else tuple(sorted(origin for origin in both if origin.node != node.id))
+        later_statements = sorted_statements(later.statements, answers.reader) if later else None
+    diagnostics += _unknown_keys(plan, answers, shape)
+    first_statements = sorted_statements(query.statements, answers.reader)
+    scripts, shape = _scripts(render, answers, plan, query.guards, first_statements, later_statements)
+    later_select = plan.incremental_select if isinstance(plan, plans.Incremental) else None
+    return CompiledNode(query.whole, later_select, scripts, shape, used, (), tuple(diagnostics))
+
+
+def _plan(render: Render, answers: Answers, query: RenderedQuery, shared: dict[str, Any]) -> plans.RelationPlan:
+    node, world = render.node, answers.world
+
+    def finished(sql: str) -> str:
+        return ready(answers.finished(sql), answers.reader)
+
+    header = render.member("config").get("sql_header", "")
+    if not sql_text.is_blank(header):
+        shared["sql_header"] = sql_text.terminated(finished(header))
+    if node.kind == "snapshot":
+        return plans.Snapshot(
+            select=query.whole, **planning.with_sql(planning.snapshot_settings(node), finished), **shared
+        )
+    if node.materialized == "view":
+        return plans.View(select=query.whole, **shared)
+    if node.materialized == "materialized_view":
+        return plans.MaterializedView(
+            select=query.whole, full_refresh=planning.refreshes_fully(node, world.options), **shared
+        )
+    if node.materialized == "incremental":
+        settings = planning.with_sql(planning.incremental_settings(node, world), finished)
+        if planning.runs_incrementally(node, world.options):
+            return plans.Incremental(select=query.whole, incremental_select=query.whole, **settings, **shared)
+    return plans.Table(select=query.whole, **shared)
+
+
+def _with_incremental_form(
+    render: Render, answers: Answers, plan: plans.Incremental
+) -> tuple[plans.Incremental, RenderedQuery | None]:
+    answers.incremental = True
+    try:
+        later = render_query(render.again(), answers)
+    except NotBuiltYet:
+        # The guard stops any later run until there is an answer to compile that form from.
+        answers.take_statements()
+        return replace(plan, incremental_guards=answers.take_guards()), None
+    finally:
+        answers.incremental = False
+    return replace(plan, incremental_select=later.whole, incremental_guards=later.guards), later
+
+
+def _own_input(answers: Answers) -> Input:
+    node, world = answers.node, answers.world
+    assert node.relation and answers.own_shape
+    spellings = (world.stored(node.relation).sql, ".".join(world.warehouse.written(node.relation)))
+    return Input(node.id, node.name, spellings, answers.own_shape.columns)
+
+
+def _with_snapshot_columns(shape: Shape, plan: plans.Snapshot, answers: Answers) -> Shape:
+    if shape.columns is None:
+        return shape
+    meta = plan.meta
+    names = [meta.dbt_scd_id, meta.dbt_updated_at, meta.dbt_valid_from, meta.dbt_valid_to]
+    names += [meta.dbt_is_deleted] if plan.hard_deletes == "new_record" else []
+    warehouse = answers.world.warehouse
+    text = warehouse.seed_types["text"]
+    by_name = {warehouse.name_key(column.name): column.type for column in shape.columns}
+    clock = warehouse.seed_types["timestamp"]
+    time = by_name.get(warehouse.name_key(warehouse.stored_column(plan.updated_at))) if plan.updated_at else clock
+    types = [text, time, time, None if plan.valid_to_current else time, text]
+    added = (Column(warehouse.stored_column(name), type) for name, type in zip(names, types, strict=False))
+    return replace(shape, columns=(*shape.columns, *added))
+
+
+def _unknown_keys(plan: plans.RelationPlan, answers: Answers, shape: Shape) -> list[Diagnostic]:
+    """A wrong key would go unseen until the second run."""
+    if shape.columns is None or not isinstance(plan, plans.Incremental | plans.Snapshot):
+        return []
+    node, own = answers.node, _own_input(answers)
+    named = {"unique_key": plan.unique_key}
+    if isinstance(plan, plans.Snapshot):
+        named |= {"updated_at": (plan.updated_at or "",), "check_cols": plan.check_columns}
+    else:
+        named["merge_update_columns"] = plan.merge_update_columns
+    found: list[Diagnostic] = []
+    for key, names in named.items():
+        if plain := [name for name in names if name.isidentifier()]:
+            problems: list[Diagnostic] = []
+            analysed(f"select {', '.join(plain)} from {own.spellings[0]}", answers, problems, own)
+            found += [replace(problem, at=node.place_of_config(key)) for problem in problems]
+    return found
+
+
+def _scripts(
+    render: Render,
+    answers: Answers,
+    plan: plans.RelationPlan,
+    guards: tuple[plans.Guard, ...],
+    first_statements: Statements,
+    later_statements: Statements | None = None,
+) -> tuple[tuple[Script, ...], Shape]:
+    """The node's script, between those of any hooks that cannot run in its transaction."""
+    node, reader, world = render.node, answers.reader, answers.world
+    assert answers.own_shape
+
+    def hooks(key: str) -> tuple[Statements, Statements]:
+        """For the first run, and for later ones."""
+        answers.read_incremental, answers.is_built = False, key == "post-hook"
+        first = render_hooks(render, answers, key)
+        if not (isinstance(plan, plans.Incremental) and answers.read_incremental):
+            return first, first
+        answers.incremental = True
+        try:
+            return first, render_hooks(render, answers, key)
+        except NotBuiltYet:
+            return first, Statements(tuple(map(world.writer.script, answers.take_guards())))
+        finally:
+            answers.incremental = False
+
+    def outside(part: str, first: Statements, later: Statements) -> list[Script]:
+        if first.outside != later.outside:
+            message = "a hook that runs outside the transaction cannot depend on is_incremental()"
+            raise error("unsupported", message, node.place_of_config("transaction"))
+        body = "\n".join(first.outside)
+        return [script(reader, node, "hook", body, part=part, transaction=False)] if body else []
+
+    def written(after: tuple[Statements, Statements]) -> list[Script]:
+        whole = replace(plan, pre_hooks=before[0].inside, post_hooks=after[0].inside)
+        if isinstance(whole, plans.Incremental):
+            pre, post = (later.inside if later.inside != first.inside else None for first, later in (before, after))
+            whole = replace(whole, incremental_pre_hooks=pre, incremental_post_hooks=post)
+        kind = node.materialized
+        main = script(reader, node, kind, world.writer.script(whole), relation=plan.relation, guards=guards)
+        return [*outside("before", *before), main, *outside("after", *after)]
+
+    first, later = hooks("pre-hook")
+    before = (first_statements + first, (later_statements or first_statements) + later)
+    answers.may_ask_live = False
+    try:
+        after = hooks("post-hook")
+        scripts = written(after)
+    except AskedTooEarly:
+        assert world.live
+        answers.take_statements()
+        world.live.apply_now(scripts := written((Statements(), Statements())))
+        answers.may_ask_live = True
+        after = hooks("post-hook")
+        scripts += statement_scripts(reader, node, "hook", after[0], "after")
+    is_reshaped = reshapes(after[0] + after[1], plan.relation.name)
+    return tuple(scripts), Shape() if is_reshaped else answers.own_shape

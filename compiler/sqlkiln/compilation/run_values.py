@@ -1,0 +1,58 @@
+"""Puts the run's id and start time into SQL: as values read when the script runs, or as constants."""
+
+import re
+from datetime import UTC
+
+from sqlkiln import sql_text
+from sqlkiln.compilation.world import Reader
+
+_MARKER = re.compile(r"<<sqlkiln run (\w+)>>")
+_TYPE_BEFORE = re.compile(r"(?i)\b(timestamp(?:tz)?(?:\s+with(?:out)?\s+time\s+zone)?|date)\s*$")
+_WANTS_TEXT_AFTER = re.compile(r"(?i)\s*(::|as\b|\|\|)")
+
+
+def as_constants(sql: str, reader: Reader) -> str:
+    def constant(marker: re.Match[str]) -> str:
+        return reader.invocation_id() if marker[1] == "invocation_id" else str(reader.clock().astimezone(UTC))
+
+    return _MARKER.sub(constant, sql)
+
+
+def filled(sql: str, reader: Reader) -> str:
+    """A marker in a plain string literal becomes an expression. Anywhere else only a constant can stand."""
+    if "<<sqlkiln run " not in sql:
+        return sql
+    reader.note("clock")
+    if reader.world.is_build:
+        return as_constants(sql, reader)
+    parts, done = [], 0
+    for token in sql_text.TOKEN.finditer(sql):
+        if _MARKER.search(token[0]):
+            before = sql[done : token.start()]
+            if token.lastgroup == "comment":
+                parts += [before, _MARKER.sub(r"(\1)", token[0])]
+            elif not token[0].startswith("'"):
+                continue
+            elif typed := _TYPE_BEFORE.search(before):
+                parts += [before[: typed.start()], f"cast({_text(token[0], reader)} as {typed[1]})"]
+            elif token[0] == "'<<sqlkiln run run_started_at>>'" and not _is_text(before, sql, token.end()):
+                # The literal would have taken the type of what it is compared with or stored in.
+                parts += [before, f"cast({_text(token[0], reader)} as timestamp with time zone)"]
+            else:
+                parts += [before, _text(token[0], reader)]
+            done = token.end()
+    return as_constants("".join([*parts, sql[done:]]), reader)
+
+
+def _is_text(before: str, sql: str, end: int) -> bool:
+    return bool(
+        _WANTS_TEXT_AFTER.match(sql, end)
+        or re.search(r"(?i)(\|\||\b(?!values\b|in\b|coalesce\b)\w+\()\s*$", before[-200:])
+    )
+
+
+def _text(literal: str, reader: Reader) -> str:
+    expressions = reader.world.warehouse.run_values
+    pieces = _MARKER.split(literal[1:-1])
+    parts = [expressions[piece] if index % 2 else f"'{piece}'" for index, piece in enumerate(pieces) if piece]
+    return parts[0] if len(parts) == 1 else f"({' || '.join(parts)})"

@@ -1,0 +1,64 @@
+"""The statements of hooks and macros, sorted into those that run in a step's transaction and those that cannot."""
+
+import re
+
+from msgspec import Struct
+
+from sqlkiln import sql_text
+from sqlkiln.compilation.node_scripts import ready, script
+from sqlkiln.compilation.results import Script
+from sqlkiln.compilation.world import Reader
+from sqlkiln.project.nodes import Node
+from sqlkiln.templating.failures import RenderError
+
+_TRANSACTION_CONTROL = re.compile(r"(?i)\s*(begin|commit|start)(\s+(transaction|work))?\s*")
+_NEEDS_NO_TRANSACTION = re.compile(
+    r"(?i)\s*(vacuum|(force\s+)?checkpoint|(create|drop)\s+(unique\s+)?index\s+concurrently|reindex\b[^;]*concurrently)\b"
+)
+
+
+class Statements(Struct, frozen=True):
+    inside: tuple[str, ...] = ()
+    outside: tuple[str, ...] = ()
+
+    def __add__(self, other: "Statements") -> "Statements":
+        return Statements(self.inside + other.inside, self.outside + other.outside)
+
+
+def sorted_statements(texts: list[str], reader: Reader, *, transaction: bool = True) -> Statements:
+    """A step is one transaction, so an author's own BEGIN and COMMIT are left out."""
+    inside: list[str] = []
+    outside: list[str] = []
+    for statement in (statement for text in texts for statement in sql_text.statements(text)):
+        code = sql_text.masked(statement)
+        if re.fullmatch(r"(?i)\s*rollback(\s+(transaction|work))?\s*", code):
+            raise RenderError("rollback", "a hook or a macro runs ROLLBACK, which would undo part of its step unseen")
+        if not _TRANSACTION_CONTROL.fullmatch(code):
+            whole = sql_text.terminated(ready(statement, reader))
+            (inside if transaction and not _NEEDS_NO_TRANSACTION.match(code) else outside).append(whole)
+    return Statements(tuple(inside), tuple(outside))
+
+
+def statement_scripts(
+    reader: Reader, node: Node, kind: str, statements: Statements, part: str = ""
+) -> tuple[Script, ...]:
+    """A step for those inside a transaction, then one for the rest."""
+    scripts = [script(reader, node, kind, "\n".join(statements.inside), part=part)] if statements.inside else []
+    if statements.outside:
+        part = f"{part}-outside".lstrip("-") if scripts else part
+        scripts.append(script(reader, node, kind, "\n".join(statements.outside), part=part, transaction=False))
+    return tuple(scripts)
+
+
+def reshapes(statements: Statements, relation_name: str) -> bool:
+    """Whether they may change a relation's columns, or drop it."""
+    changes = (
+        r"\bdrop\s+(table|view|materialized|schema)\b|\bcreate\s+or\s+replace\s+(table|view)\b|\balter\s+(table|view)\b"
+    )
+    harmless = r"\b(add|drop)\s+(constraint|primary|unique|foreign|check)\b|\bowner\s+to\b|\b(enable|force)\s+row\b|\bnot\s+null\b"
+    for statement in (*statements.inside, *statements.outside):
+        text = statement.lower()
+        if relation_name.lower() in text and re.search(changes, text):
+            if re.search(r"\b(column|rename|create|drop\s+(table|view))\b", text) or not re.search(harmless, text):
+                return True
+    return False

@@ -1,0 +1,206 @@
+"""All that a job may read beyond its own input. Every read has a key, so a cached result can be checked against it."""
+
+import uuid
+from collections.abc import Iterable
+from datetime import datetime
+from functools import cached_property
+from typing import Any, Protocol
+
+import msgspec
+from msgspec import Struct
+
+from sqlkiln.compilation.cache import digest
+from sqlkiln.compilation.configuration import Configuration
+from sqlkiln.compilation.options import Options
+from sqlkiln.compilation.results import Inline, Script, Shape
+from sqlkiln.diagnostics import Diagnostic
+from sqlkiln.facts.lock import Recorded
+from sqlkiln.facts.questions import Answer, Question
+from sqlkiln.graph.linking import Names
+from sqlkiln.project.nodes import DocBlock, Macro, Node, RelationName
+from sqlkiln.templating.context import MEMBERS
+from sqlkiln.templating.macros import MacroLibrary
+from sqlkiln.templating.render import Scene
+from sqlkiln.templating.sandbox import Sandbox
+from sqlkiln.templating.values import no_clock
+from sqlkiln.warehouses.plans import StoredName
+from sqlkiln.warehouses.scripts import ScriptWriter
+
+
+class Published(Struct, frozen=True, array_like=True, gc=False):
+    """What a compiled node gives to its children."""
+
+    shape: Shape
+    inline: Inline | None
+    fault: Diagnostic | None  # the error that keeps its columns unknown
+
+
+class Live(Protocol):
+    """A connected warehouse. Only the main process has one."""
+
+    def ask(self, question: Question) -> Answer: ...
+
+    def apply_now(self, scripts: Iterable[Script]) -> None:
+        """Runs scripts that a later question may depend on. It raises StepFailed if one fails."""
+
+    def results(self) -> list[tuple[str, str, str, float]]:
+        """The node id, status, message and seconds of each step so far."""
+
+
+class StepFailed(BaseException):
+    pass
+
+
+class World:
+    def __init__(self, configuration: Configuration, options: Options, identity: str) -> None:
+        self.configuration, self.options = configuration, options
+        self.warehouse = configuration.warehouse
+        self.is_build = options.run_id is not None
+        self.identity = identity  # a digest of what every job reads
+        self.macros: dict[str, Macro] = {}
+        self.docs: dict[str, dict[str, DocBlock]] = {}
+        self.nodes: dict[str, Node] = {}
+        self.selected: list[str] = []
+        self.recorded: Recorded = {}
+        self.published: dict[str, Published] = {}
+        self.live: Live | None = None
+        self._fingerprints: dict[str, str] = {}
+
+    def learn_blocks(self, blocks: tuple[list[Macro], list[DocBlock]]) -> None:
+        self.macros = {macro.id: macro for macro in blocks[0]}
+        for doc in blocks[1]:
+            self.docs.setdefault(doc.name, {})[doc.package] = doc
+        self.identity = digest(repr((self.identity, list(self.macros))).encode())
+
+    def learn_nodes(self, nodes: dict[str, Node]) -> None:
+        self.nodes = nodes
+
+    def learn_task(self, task: tuple[list[str], Recorded]) -> None:
+        self.selected, self.recorded = task
+        self.published = {}
+        self._fingerprints = {}
+
+    def learn_published(self, published: dict[str, Published]) -> None:
+        self.published |= published
+        for id in published:
+            self._fingerprints.pop(f"node:{id}", None)
+
+    @cached_property
+    def scene(self) -> Scene:
+        configuration, options = self.configuration, self.options
+        return Scene(
+            warehouse=self.warehouse,
+            packages=configuration.packages,
+            target=configuration.target_values,
+            unset_target_keys=configuration.unset_target_keys,
+            quoting=configuration.quoting,
+            variables=options.variables,
+            full_refresh=options.full_refresh,
+            store_failures=options.store_failures,
+            library=MacroLibrary(self.macros.values(), configuration.packages, self.warehouse.name),
+            sandbox=Sandbox(),
+            members=MEMBERS,
+        )
+
+    @cached_property
+    def writer(self) -> ScriptWriter:
+        return ScriptWriter(self.warehouse)
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.nodes.values(), self.configuration.project.name)
+
+    @cached_property
+    def builders(self) -> dict[str, str]:
+        """The node that builds each relation, by the relation's key."""
+        return {self.key_of(node.relation): id for id, node in self.nodes.items() if node.relation and node.is_stored}
+
+    def stored(self, relation: RelationName) -> StoredName:
+        return self.warehouse.stored_name(relation, self.configuration.target)
+
+    def key_of(self, relation: RelationName) -> str:
+        return self.warehouse.relation_key(self.stored(relation))
+
+    def stamp(self, job: str, reads: Iterable[str]) -> str:
+        known = self._fingerprints
+        values = [known.get(key) or known.setdefault(key, self._fingerprint(key)) for key in reads]
+        return digest("".join([self.identity, job, *values]).encode())
+
+    def _fingerprint(self, key: str) -> str:
+        kind, _, name = key.partition(":")
+        return digest(msgspec.msgpack.encode(self._value(kind, name)))
+
+    def _value(self, kind: str, name: str) -> Any:
+        match kind:
+            case "node":
+                node = self.nodes.get(name)
+                return node and (node.relation, node.materialized, self.published.get(name))
+            case "macro":
+                return self.macros.get(name)
+            case "doc":
+                return {package: doc.text for package, doc in self.docs.get(name, {}).items()}
+            case "env":
+                return repr(self.options.environ.get(name))
+            case "env-is-set":
+                return name in self.options.environ
+            case "builder":
+                return self.builders.get(name)
+            case "definition":
+                return name in self.nodes and self.nodes[name].digest
+            case "answer":
+                return repr(self.recorded.get(name))
+            case "graph":
+                return [(node.digest, node.depends_on) for node in self.nodes.values()]
+            case "seeds":
+                return [(node.digest, node.relation) for node in self.nodes.values() if node.kind == "seed"]
+            case "selected":
+                return self.selected
+            case "command":
+                return self.options.command
+            case _:
+                return repr((self.options.as_of, self.options.run_id))
+
+
+class Reader:
+    """The Surroundings of one job. It notes each read."""
+
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.reads: dict[str, None] = {}
+        self.is_repeatable = True
+        self.read_the_clock = False
+
+    def note(self, kind: str, name: str = "") -> None:
+        self.reads[f"{kind}:{name}"] = None
+
+    def env(self, name: str) -> str | None:
+        self.note("env", name)
+        return self.world.options.environ.get(name)
+
+    def env_is_set(self, name: str) -> bool:
+        self.note("env-is-set", name)
+        return name in self.world.options.environ
+
+    def doc(self, name: str, package: str | None, from_package: str) -> str | None:
+        self.note("doc", name)
+        found = self.world.docs.get(name, {})
+        order = [package] if package else [from_package, *self.world.configuration.packages]
+        return next((found[package].text for package in order if package in found), None)
+
+    def uses(self, macro: Macro) -> None:
+        if macro.at.path:
+            self.note("macro", macro.id)
+
+    def clock(self) -> datetime:
+        self.note("clock")
+        self.read_the_clock = True
+        return self.world.options.as_of or no_clock()
+
+    def invocation_id(self) -> str:
+        """With --as-of it follows from that time, so that the bundle is the same each time."""
+        moment = self.clock().isoformat()
+        return self.world.options.run_id or str(uuid.uuid5(uuid.NAMESPACE_OID, moment))
+
+    def command(self) -> str:
+        self.note("command")
+        return self.world.options.command

@@ -1,0 +1,130 @@
+"""Resolves each ref() and source() to a node, and puts parents before their children."""
+
+import re
+from collections.abc import Iterable, Mapping
+from graphlib import CycleError, TopologicalSorter
+
+from msgspec.structs import replace
+
+from sqlkiln.diagnostics import Diagnostic, Location, did_you_mean, warning
+from sqlkiln.project.nodes import Node, Reference
+from sqlkiln.project.packages import Package
+
+_Key = tuple[str, str, str | None]
+
+
+class Names:
+    """Finds the node that a reference means."""
+
+    def __init__(self, nodes: Iterable[Node], project: str) -> None:
+        self._project = project
+        self._nodes: dict[_Key, list[Node]] = {}
+        for node in nodes:
+            if node.kind == "source":
+                self._nodes.setdefault((node.details["source_name"], node.name, None), []).append(node)
+            elif node.kind in ("model", "seed", "snapshot"):
+                version = node.details.get("version")
+                if version is not None:
+                    self._nodes.setdefault(("", node.name, str(version)), []).append(node)
+                if str(version) == str(node.details.get("latest_version")):
+                    self._nodes.setdefault(("", node.name, None), []).append(node)
+
+    def find(self, reference: Reference, from_package: str) -> Node | None:
+        """The asker's own package comes first, then the project, then any other package."""
+        is_source = reference.function == "source"
+        found = self._nodes.get((reference.scope or "" if is_source else "", reference.name, reference.version), [])
+        if reference.scope and not is_source:
+            found = [node for node in found if node.package == reference.scope]
+        if len(found) > 1:
+            found = sorted(found, key=lambda node: (node.package != from_package, node.package != self._project))
+        return found[0] if found else None
+
+    def like(self, reference: Reference) -> str:
+        if reference.function == "ref":
+            return did_you_mean(reference.name, {name for scope, name, _ in self._nodes if not scope})
+        tables = (f"{scope}.{name}" for scope, name, _ in self._nodes if scope)
+        return did_you_mean(f"{reference.scope}.{reference.name}", tables)
+
+
+def link(parsed: list[Node], packages: Mapping[str, Package], diagnostics: list[Diagnostic]) -> dict[str, Node]:
+    """The enabled nodes, parents first. `packages` starts with the project's own."""
+    project = next(iter(packages))
+    enabled: dict[str, Node] = {}
+    for node in parsed:
+        if node.is_enabled and (twin := enabled.setdefault(node.id, node)) is not node:
+            message = f'there are two {node.kind}s named "{node.name}"'
+            diagnostics.append(Diagnostic("duplicate-name", message, node.at, f"rename this or the one at {twin.at}"))
+    names = Names(enabled.values(), project)
+    disabled = Names((node for node in parsed if not node.is_enabled), project)
+
+    linked = {}
+    for node in enabled.values():
+        parents = {}
+        for reference in node.references:
+            parent = names.find(reference, node.package)
+            if parent is None:
+                diagnostics += _missing(node, reference, names, disabled)
+                if node.kind in ("test", "unit_test"):
+                    break
+            else:
+                parents[parent.id] = parent
+                if "access" in parent.config or packages[parent.package].restricts_access:
+                    diagnostics += _trespass(node, parent, reference, packages[parent.package])
+        else:
+            linked[node.id] = replace(node, depends_on=tuple(parents))
+    return _in_order(linked, diagnostics)
+
+
+def place_of(node: Node, reference: Reference) -> Location:
+    found = re.search(rf"""{reference.function}\s*\([^)]*?['"]({re.escape(reference.name)})['"]""", node.code)
+    return node.place(*found.span(1)) if found else node.at
+
+
+def _missing(node: Node, reference: Reference, names: Names, disabled: Names) -> list[Diagnostic]:
+    is_test = node.kind in ("test", "unit_test")
+    if reference.function == "source":
+        wanted = f'source "{reference.scope}.{reference.name}"'
+    else:
+        wanted = f'model, seed or snapshot "{reference.name}"'
+        wanted += f" in the package {reference.scope}" if reference.scope else ""
+        wanted += f" of version {reference.version}" if reference.version else ""
+    at = place_of(node, reference)
+    if off := disabled.find(reference, node.package):
+        message = f"{node.name} depends on {off.name}, which is disabled"
+        return (
+            [] if is_test else [Diagnostic("disabled-ref", message, at, f"enable {off.at.path}, or disable this too")]
+        )
+    help = names.like(reference) or "if a package holds it, run `sqlkiln deps`"
+    if is_test:
+        return [warning("missing-ref", f"there is no {wanted}, so the test {node.name} cannot run", at, help)]
+    return [Diagnostic("missing-ref", f"there is no {wanted}", at, help)]
+
+
+def _trespass(node: Node, parent: Node, reference: Reference, home: Package) -> list[Diagnostic]:
+    if parent.kind != "model" or node.test or node.kind in ("unit_test", "operation"):
+        return []
+    access, group = parent.config.get("access") or "protected", parent.config.get("group")
+    if access == "private" and (not group or group != node.config.get("group")):
+        message, help = f'{parent.name} is private to the group "{group}"', "join its group, or widen its access"
+    elif access != "public" and home.restricts_access and parent.package != node.package:
+        message, help = f"{parent.name} is {access} in the package {parent.package}", "refer to a public model"
+    else:
+        return []
+    return [Diagnostic("no-access", message, place_of(node, reference), help)]
+
+
+def _in_order(nodes: dict[str, Node], diagnostics: list[Diagnostic]) -> dict[str, Node]:
+    """Nothing depends on a test, so tests need no sorting. A cycle is reported and cut, so that other errors show."""
+    tests = {id: node for id, node in nodes.items() if node.kind in ("test", "unit_test")}
+    while True:
+        try:
+            edges = {id: node.depends_on for id, node in nodes.items() if id not in tests}
+            return {id: nodes[id] for id in TopologicalSorter(edges).static_order()} | tests
+        except CycleError as problem:
+            cycle = [nodes[id] for id in reversed(problem.args[1])]
+            child, parent = cycle[:2]
+            reference = Reference("ref", None, parent.name)
+            message = f"these form a cycle: {' -> '.join(node.name for node in cycle)}"
+            help = "remove one of the refs; a model reads itself with {{ this }}"
+            diagnostics.append(Diagnostic("cycle", message, place_of(child, reference), help))
+            nodes[child.id] = replace(child, depends_on=tuple(id for id in child.depends_on if id != parent.id))

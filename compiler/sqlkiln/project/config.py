@@ -1,0 +1,159 @@
+"""dbt's configs: their spellings, their types, and how one layer lands on another."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from difflib import get_close_matches
+from typing import Any
+
+from sqlkiln.diagnostics import Diagnostic, Location, error
+
+Config = dict[str, Any]
+Locate = Callable[[str], Location]
+
+HOOK_KEYS = ("pre-hook", "post-hook")
+_SPELLINGS = {"pre_hook": "pre-hook", "post_hook": "post-hook", "project": "database", "dataset": "schema"}
+_APPENDED = frozenset({"tags", "packages", *HOOK_KEYS})
+_UPDATED = frozenset({"meta", "column_types", "quoting", "docs", "contract"})
+_MAPPINGS = _UPDATED | {"grants", "persist_docs", "snapshot_meta_column_names", "freshness"}
+_BOOLEANS = frozenset({"enabled", "full_refresh", "store_failures", "quote_columns", "invalidate_hard_deletes"})
+_TEXTS = frozenset(
+    {"materialized", "schema", "database", "alias", "incremental_strategy", "on_schema_change", "strategy"}
+    | {"updated_at", "hard_deletes", "target_schema", "target_database", "delimiter", "severity", "where"}
+    | {"fail_calc", "warn_if", "error_if", "store_failures_as", "sql_header", "dbt_valid_to_current", "group", "access"}
+)
+_TEXT_LISTS = frozenset(
+    {
+        "unique_key",
+        "check_cols",
+        "incremental_predicates",
+        "predicates",
+        "merge_update_columns",
+        "merge_exclude_columns",
+    }
+)
+
+# A slip in one of these would silently store other rows, or store them elsewhere.
+_DECISIVE = sorted(
+    (_BOOLEANS | _TEXTS | _TEXT_LISTS | {"column_types", "contract", "grants", "snapshot_meta_column_names"})
+    - {"group", "access"}
+    | {"pre_hook", "post_hook"}
+)
+_KNOWN = _APPENDED | _MAPPINGS | _BOOLEANS | _TEXTS | _TEXT_LISTS | {"limit", *_SPELLINGS}
+# Other adapters' configs that happen to look like one of ours.
+_LOOKALIKES = frozenset({"copy_grants", "unique_tmp_table_suffix", "on_configuration_change", "merge_update_condition"})
+_SLIPS = {"materialization": "materialized", "materialisation": "materialized", "check_columns": "check_cols"}
+
+
+def is_config_key(key: str) -> bool:
+    return key in _KNOWN
+
+
+def takes_mapping(key: str) -> bool:
+    return key in _MAPPINGS or _SPELLINGS.get(key, key) in HOOK_KEYS
+
+
+def misspellings(keys: Iterable[str], locate: Locate) -> list[Diagnostic]:
+    found = []
+    for key in keys:
+        if key not in _KNOWN and key not in _LOOKALIKES:
+            plain = str(key).strip().lower().replace("-", "_").replace(" ", "_")
+            if meant := get_close_matches(_SLIPS.get(plain, plain), _DECISIVE, n=1, cutoff=0.84):
+                help = f'did you mean "{meant[0]}"? A setting of your own belongs under `meta`'
+                found.append(Diagnostic("misspelled-config", f'"{key}" is not a config', locate(key), help))
+    return found
+
+
+def normalized(layer: Mapping[str, Any], locate: Locate) -> Config:
+    """One layer of config, with one spelling for each key and one type for each value."""
+    config = {}
+    for written, value in layer.items():
+        key = _SPELLINGS.get(written, written)
+        try:
+            config[key] = _typed(key, value)
+        except TypeError as wanted:
+            raise error("invalid-config", f"{written} must be {wanted}, not {value!r}", locate(written)) from None
+    return config
+
+
+def _typed(key: str, value: Any) -> Any:
+    if key in _APPENDED:
+        items = as_list(value)
+        return [_hook(item) for item in items] if key in HOOK_KEYS else [str(item) for item in items]
+    if value is None:
+        return None
+    if key in _BOOLEANS:
+        return as_bool(value)
+    if key in _MAPPINGS and not isinstance(value, dict):
+        raise TypeError("a mapping")
+    if key in _TEXTS:
+        if isinstance(value, dict | list | bool):
+            raise TypeError("text")
+        return str(value)
+    if key in _TEXT_LISTS and not all(isinstance(item, str) for item in as_list(value)):
+        raise TypeError("text or a list of texts")
+    if key == "limit":
+        if not str(value).isdecimal():
+            raise TypeError("a whole number")
+        return int(value)
+    return value
+
+
+def as_list(value: Any) -> list[Any]:
+    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
+
+
+def as_bool(value: Any) -> bool:
+    word = str(value).strip().lower()
+    if word not in ("true", "false", "1", "0"):
+        raise TypeError("true or false")
+    return word in ("true", "1")
+
+
+def _hook(hook: Any) -> dict[str, Any]:
+    """before_begin() and after_commit() give a hook as JSON."""
+    if isinstance(hook, str) and hook.lstrip().startswith('{"sql":'):
+        try:
+            hook = json.loads(hook)
+        except ValueError:
+            raise TypeError("SQL text, or a mapping with `sql`") from None
+    if isinstance(hook, str):
+        return {"sql": hook, "transaction": True}
+    if isinstance(hook, dict) and isinstance(hook.get("sql"), str):
+        return {"sql": hook["sql"], "transaction": as_bool(hook.get("transaction", True))}
+    raise TypeError("SQL text, or a mapping with `sql`")
+
+
+def merged(*layers: Config) -> Config:
+    """Later layers win, but tags and hooks add up, some mappings merge, and a `+` before a privilege adds roles."""
+    config: Config = {}
+    for layer in layers:
+        for key, value in layer.items():
+            if key in _APPENDED:
+                both = [*config.get(key, ()), *value]
+                config[key] = both if key in HOOK_KEYS else list(dict.fromkeys(both))
+            elif key in _UPDATED:
+                config[key] = config.get(key, {}) | (value or {})
+            elif key == "grants":
+                grants = config[key] = dict(config.get(key, {}))
+                for privilege, roles in (value or {}).items():
+                    name = privilege.removeprefix("+")
+                    grants[name] = (grants.get(name, []) if name != privilege else []) + as_list(roles)
+            else:
+                config[key] = value
+    return config
+
+
+def with_defaults(kind: str, config: Config) -> Config:
+    """A config as macros and selectors see it."""
+    defaults: Config = {"enabled": True, "tags": [], "meta": {}}
+    if kind in ("model", "seed", "snapshot", "analysis", "operation"):
+        defaults |= dict.fromkeys(("alias", "schema", "database", "group", "unique_key", "full_refresh"))
+        defaults |= {"incremental_strategy": None, "on_schema_change": "ignore", "access": "protected"}
+        defaults |= {"pre-hook": [], "post-hook": [], "grants": {}, "persist_docs": {}, "quoting": {}}
+        defaults |= {"column_types": {}, "docs": {"show": True}, "contract": {"enforced": False}}
+        defaults["materialized"] = kind if kind in ("seed", "snapshot") else "view"
+    elif kind == "test":
+        defaults |= dict.fromkeys(("alias", "database", "where", "limit", "store_failures", "store_failures_as"))
+        defaults |= {"materialized": "test", "severity": "ERROR", "schema": "dbt_test__audit"}
+        defaults |= {"fail_calc": "count(*)", "warn_if": "!= 0", "error_if": "!= 0"}
+    return defaults | config

@@ -1,0 +1,198 @@
+"""dbt_project.yml, of the project and of each installed package."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from sqlkiln.diagnostics import Diagnostic, Location, error
+from sqlkiln.project import config as configs
+from sqlkiln.project.config import Config
+from sqlkiln.project.yaml_files import Document, load_yaml
+
+PROJECT_FILE = "dbt_project.yml"
+
+# Renders the Jinja in a value's strings.
+Render = Callable[[Any, Location], Any]
+
+_PATH_KEYS = {
+    "model": (("model-paths", "source-paths"), "models"),
+    "seed": (("seed-paths", "data-paths"), "seeds"),
+    "snapshot": (("snapshot-paths",), "snapshots"),
+    "analysis": (("analysis-paths",), "analyses"),
+    "test": (("test-paths",), "tests"),
+    "macro": (("macro-paths",), "macros"),
+}
+_CONFIG_SECTIONS = {
+    "models": "model",
+    "seeds": "seed",
+    "snapshots": "snapshot",
+    "analyses": "analysis",
+    "tests": "test",
+    "data_tests": "test",
+    "unit_tests": "unit_test",
+    "sources": "source",
+    "exposures": "exposure",
+}
+
+
+class FolderConfig(Struct, frozen=True):
+    config: Config
+    at: Location
+
+
+class Hook(Struct, frozen=True):
+    when: str  # on-run-start or on-run-end
+    sql: str
+    transaction: bool
+    at: Location
+
+
+class Package(Struct, frozen=True, kw_only=True):
+    name: str
+    folder: str  # from the project's folder, with a closing slash; empty for the project itself
+    profile: str | None
+    paths: dict[str, tuple[str, ...]]  # by kind, also "macro" and "docs"; from the project's folder
+    variables: dict[str, Any]  # not rendered
+    folder_configs: dict[tuple[str, ...], FolderConfig]  # by kind, then the leading parts of a node's fqn
+    hooks: tuple[Hook, ...]
+    quoting: dict[str, bool]
+    dispatch: dict[str, tuple[str, ...]]
+    flags: dict[str, Any]
+    target_path: str
+    install_path: str
+    clean_targets: tuple[str, ...]
+    restricts_access: bool
+
+    def config_for(self, kind: str, fqn: tuple[str, ...]) -> list[Config]:
+        """The layers that reach a node, outermost first."""
+        found = (self.folder_configs.get((kind, *fqn[:length])) for length in range(len(fqn) + 1))
+        return [level.config for level in found if level]
+
+
+def find_project(given: Path | None) -> Path:
+    """The given folder, or else the nearest one at or above the current folder that holds a project."""
+    start = (given or Path.cwd()).absolute()
+    for folder in [start] if given else [start, *start.parents]:
+        if (folder / PROJECT_FILE).is_file():
+            return folder
+    help = "run this in a dbt project, name one with --project-dir, or make one with `sqlkiln init`"
+    raise error("no-project", f"there is no {PROJECT_FILE} in {start}", help=help)
+
+
+def read_package(root: Path, folder: str, render: Render, diagnostics: list[Diagnostic]) -> Package:
+    document = load_yaml(root, folder + PROJECT_FILE, dates=True)
+    diagnostics += document.warnings
+    top = document.value
+    if not isinstance(top, dict):
+        raise error("invalid-project", "this file must be a mapping with at least a `name`", Location(document.path, 1))
+
+    def setting(wanted: type, *keys: str, rendered: bool = True) -> Any:
+        key = next((key for key in keys if top.get(key) is not None), None)
+        if key is None:
+            return None
+        value = render(top[key], document.at(top, key)) if rendered else top[key]
+        value = [value] if wanted is list and isinstance(value, str) else value
+        if not isinstance(value, wanted):
+            kind = {str: "text", list: "a list", dict: "a mapping", bool: "true or false"}[wanted]
+            raise error("invalid-project", f"{key} must be {kind}", document.at(top, key))
+        return value
+
+    def folders(names: list[Any]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(posixpath.normpath(folder + str(name).replace("\\", "/")) for name in names))
+
+    name = setting(str, "name")
+    if not name or not re.fullmatch(r"[^\W\d]\w*", name):
+        message = "the project needs a `name` of letters, digits and underscores"
+        raise error("invalid-project", message, Location(document.path, document.at(top, "name").line or 1))
+    paths = {
+        kind: folders([default] if (given := setting(list, *keys)) is None else given)
+        for kind, (keys, default) in _PATH_KEYS.items()
+    }
+    every_path = tuple(dict.fromkeys(path for some in paths.values() for path in some))
+    target_path = setting(str, "target-path") or "target"
+    return Package(
+        name=name,
+        folder=folder,
+        profile=setting(str, "profile"),
+        paths=paths | {"docs": folders(setting(list, "docs-paths") or []) or every_path},
+        variables=setting(dict, "vars", rendered=False) or {},
+        folder_configs={
+            key: level
+            for section, kind in _CONFIG_SECTIONS.items()
+            for key, level in _folder_configs(
+                document, setting(dict, section, rendered=False) or {}, (kind,), render, diagnostics
+            )
+        },
+        hooks=tuple(_hooks(document)),
+        quoting={key: bool(value) for key, value in (setting(dict, "quoting") or {}).items() if value is not None},
+        dispatch=_dispatch(setting(list, "dispatch") or [], document.at(top, "dispatch")),
+        flags=setting(dict, "flags") or {},
+        target_path=target_path,
+        install_path=posixpath.normpath(setting(str, "packages-install-path", "modules-path") or "dbt_packages"),
+        clean_targets=tuple(map(str, setting(list, "clean-targets") or [target_path])),
+        restricts_access=bool(setting(bool, "restrict-access")),
+    )
+
+
+def hooks_in_order(packages: dict[str, Package]) -> list[tuple[str, Package, Hook]]:
+    """Each run hook with dbt's name for it. Packages' hooks come before the project's."""
+    project, *others = packages.values()
+    return [
+        (f"{package.name}-{when}-{index}", package, hook)
+        for package in (*sorted(others, key=lambda package: package.name), project)
+        for when in ("on-run-start", "on-run-end")
+        for index, hook in enumerate(hook for hook in package.hooks if hook.when == when)
+    ]
+
+
+def installed_folders(root: Path, project: Package) -> list[str]:
+    found = (root / project.install_path).glob(f"*/{PROJECT_FILE}")
+    return sorted(f"{project.install_path}/{file.parent.name}/" for file in found if file.parent.name[0] != ".")
+
+
+def _folder_configs(
+    document: Document, level: dict[Any, Any], key: tuple[str, ...], render: Render, diagnostics: list[Diagnostic]
+) -> Iterator[tuple[tuple[str, ...], FolderConfig]]:
+    values, places = {}, {}
+    for written, value in level.items():
+        name, at = str(written).removeprefix("+").strip(), document.at(level, written)
+        if written == name or not isinstance(written, str):
+            if _is_folder(name, value):
+                yield from _folder_configs(document, value, (*key, name), render, diagnostics)
+                continue
+            if value is None and not configs.is_config_key(name):
+                continue
+        is_late = name.replace("_", "-") in configs.HOOK_KEYS or name == "vars"
+        values[name], places[name] = value if is_late else render(value, at), at
+    if values:
+        diagnostics += configs.misspellings(values, places.__getitem__)
+        yield key, FolderConfig(configs.normalized(values, places.__getitem__), min(places.values()))
+
+
+def _is_folder(name: str, value: Any) -> bool:
+    """A mapping under a key with no `+` is a folder, unless the key is a config that takes a mapping."""
+    if not isinstance(value, dict):
+        return False
+    has_configs = name != "grants" and any(str(key).startswith("+") for key in value)
+    return has_configs or not (configs.takes_mapping(name) or name in ("partition_by", "labels"))
+
+
+def _hooks(document: Document) -> Iterator[Hook]:
+    top = document.value
+    for when in ("on-run-start", "on-run-end"):
+        given = top.get(when)
+        for index, hook in enumerate(configs.as_list(given)):
+            at = document.at(given, index) if isinstance(given, list) else document.at(top, when)
+            (typed,) = configs.normalized({"pre-hook": [hook]}, {"pre-hook": at}.__getitem__)["pre-hook"]
+            yield Hook(when, typed["sql"], typed["transaction"], at)
+
+
+def _dispatch(entries: list[Any], at: Location) -> dict[str, tuple[str, ...]]:
+    try:
+        return {entry["macro_namespace"]: tuple(configs.as_list(entry["search_order"])) for entry in entries}
+    except (KeyError, TypeError):
+        raise error("invalid-project", "each dispatch entry needs macro_namespace and search_order", at) from None

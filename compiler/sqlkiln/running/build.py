@@ -1,0 +1,173 @@
+"""build, run, test, seed, snapshot and source freshness: compile under target/, and apply through the profile."""
+
+import shutil
+import uuid
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sqlkiln.bundling.bundle import bundle_of
+from sqlkiln.bundling.folder import write_bundle
+from sqlkiln.bundling.steps import ordered_steps
+from sqlkiln.compilation.compiler import no_progress, open_compiler
+from sqlkiln.compilation.jobs import Progress
+from sqlkiln.compilation.loop import Connection
+from sqlkiln.compilation.node_scripts import safe_file_name, script_file
+from sqlkiln.compilation.options import Options
+from sqlkiln.compilation.results import CompiledNode, CompiledProject, Script
+from sqlkiln.diagnostics import Diagnostic, ProjectError, has_errors, warning
+from sqlkiln.graph.walks import reach
+from sqlkiln.running.failures import Failure, explain
+from sqlkiln.running.session import RunSettings, Session, open_session
+from sqlkiln_apply.manifest import MIDDLE_PHASE, PHASES, Step
+from sqlkiln_apply.results import Result
+
+KINDS = {
+    "build": frozenset({"seed", "model", "snapshot", "test", "unit_test"}),
+    "run": frozenset({"model"}),
+    "test": frozenset({"test", "unit_test"}),
+    "seed": frozenset({"seed"}),
+    "snapshot": frozenset({"snapshot"}),
+    "freshness": frozenset({"source"}),
+}
+
+
+class Built(Struct, frozen=True):
+    project: CompiledProject
+    folder: Path  # holds the scripts that ran
+    invocation_id: str
+    started_at: datetime
+    results: list[Result]
+    failures: list[Failure]  # for each result that failed or warned
+
+
+def for_this_run(options: Options) -> Options:
+    return replace(options, run_id=str(uuid.uuid4()), as_of=options.as_of or datetime.now().astimezone())
+
+
+def build(options: Options, settings: RunSettings, progress: Progress = no_progress) -> Built:
+    """`options.command` names the verb. An error found before anything has run raises ProjectError."""
+    kinds = KINDS[options.command] & (options.kinds or KINDS[options.command])
+    options = for_this_run(replace(options, kinds=kinds))
+    assert options.run_id and options.as_of
+    with open_compiler(options, progress) as compiler:
+        selected = compiler.selection()
+        builds = (node for id in selected if (node := compiler.nodes[id]).is_stored or node.kind == "test")
+        relations = [compiler.jobs.world.stored(node.relation) for node in builds if node.relation]
+        with open_session(compiler, settings, relations) as session:
+            plan = _Plan(session, selected)
+            project = compiler.compile(
+                selected, {}, Connection(session, plan.prepare), hooks=options.command != "freshness"
+            )
+            if has_errors(project.diagnostics) and not session.outcomes:
+                raise ProjectError(*project.diagnostics)
+            if options.command == "freshness":
+                project = replace(project, diagnostics=(*project.diagnostics, *_unmeasured(project)))
+            if settings.on_compiled:
+                settings.on_compiled(project.diagnostics)
+            folder = _write(project)
+            progress(
+                "Applying",
+                len(session.outcomes),
+                sum(len(project.compiled[id].scripts) for id in project.selected & project.compiled.keys()),
+            )
+            plan.finish(project.compiled)
+            results = list(session.outcomes.values())
+            failures = [explain(result, project, session) for result in results if result.status in ("error", "warn")]
+    return Built(project, folder, options.run_id, options.as_of, results, failures)
+
+
+def _unmeasured(project: CompiledProject) -> list[Diagnostic]:
+    sources = (
+        node for id, node in project.nodes.items() if id in project.selected and not project.compiled[id].scripts
+    )
+    return [
+        warning(
+            "no-freshness", f"{source.name} has freshness rules but no loaded_at_field, so it is not checked", source.at
+        )
+        for source in sources
+        if source.details["freshness"]
+    ]
+
+
+def _write(project: CompiledProject) -> Path:
+    folder = project.scratch / "sqlkiln" / "run" / safe_file_name(project.target_name)
+    bundle = bundle_of(project)
+    try:
+        write_bundle(bundle, folder)
+    except ProjectError:
+        shutil.rmtree(folder, ignore_errors=True)  # the folder is ours, whatever has happened to it
+        write_bundle(bundle, folder)
+    return folder
+
+
+class _Plan:
+    """The run's steps. A node that is not compiled yet, or could not be, holds its place with an empty script."""
+
+    def __init__(self, session: Session, selected: set[str]) -> None:
+        self._session, self._compiler = session, session.compiler
+        nodes = self._compiler.nodes
+        has_hooks = selected and self._compiler.options.command != "freshness"
+        self._selected = [
+            id for id, node in nodes.items() if id in selected or (has_hooks and node.kind == "operation")
+        ]
+
+    def _steps(
+        self, compiled: Mapping[str, CompiledNode], asking: Iterable[str] = ()
+    ) -> tuple[dict[str, Step], dict[str, str]]:
+        """And the text of those that can run."""
+        scripts = {}
+        for id in (*self._selected, *asking):
+            node = self._compiler.nodes[id]
+            if id in compiled and not has_errors(compiled[id].diagnostics):
+                scripts[id] = compiled[id].scripts
+            else:
+                file = script_file(node, self._compiler.configuration.project.name)
+                scripts[id] = (Script(id, node.details.get("when", node.materialized), file, "", ""),)
+        texts = {script.step: script.text for some in scripts.values() for script in some if script.text}
+        return {step.id: step for step in ordered_steps(self._compiler.nodes, scripts)}, texts
+
+    def _apply(self, steps: list[Step], texts: Mapping[str, str]) -> list[Step]:
+        """Gives back those that cannot run, for want of their own script or of one above them."""
+        stuck: dict[str, Step] = {}
+        for step in steps:
+            if step.id not in texts or not stuck.keys().isdisjoint(step.needs):
+                stuck[step.id] = step
+        self._session.apply([step for step in steps if step.id not in stuck], texts)
+        return list(stuck.values())
+
+    def prepare(self, ids: list[str], compiled: Mapping[str, CompiledNode]) -> list[str]:
+        outcomes = self._session.outcomes
+        found = (diagnostic for id in self._selected if id in compiled for diagnostic in compiled[id].diagnostics)
+        if not outcomes and (has_errors(self._compiler.diagnostics) or has_errors(found)):
+            return []
+        steps, texts = self._steps(compiled, ids)
+        asker = next(step for step in steps.values() if step.id in ids)
+        earlier = list(steps)[: list(steps).index(asker.id)]
+        if asker.kind in ("on-run-start", "on-run-end"):
+            self._apply([steps[id] for id in earlier], texts)
+            return ids
+        wanted = reach(ids, lambda id: steps[id].needs) | {id for id in earlier if _phase(steps[id]) < _phase(asker)}
+        self._apply([step for id, step in steps.items() if id in wanted], texts)
+        started = all(outcomes[id].succeeded for id in earlier if steps[id].kind == "on-run-start" and id in outcomes)
+        return [
+            id
+            for id in ids
+            if started and all(need in outcomes and outcomes[need].succeeded for need in steps[id].needs)
+        ]
+
+    def finish(self, compiled: Mapping[str, CompiledNode]) -> None:
+        steps, texts = self._steps(compiled)
+        for step in self._apply(list(steps.values()), texts):
+            errors = [found for found in compiled.get(step.id, CompiledNode()).diagnostics if found.severity == "error"]
+            if step.id not in self._session.outcomes:
+                self._session.note(
+                    Result(step, "error", "it could not be compiled") if errors else Result(step, "skip")
+                )
+
+
+def _phase(step: Step) -> int:
+    return PHASES.get(step.kind, MIDDLE_PHASE)

@@ -1,0 +1,114 @@
+"""`record`: asks the warehouse, read-only, all that a compile would need, and writes the lock file."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sqlkiln.compilation.compiler import checked, no_progress, open_compiler
+from sqlkiln.compilation.jobs import Progress
+from sqlkiln.compilation.loop import Connection
+from sqlkiln.compilation.options import Options
+from sqlkiln.compilation.results import CompiledProject, Script
+from sqlkiln.diagnostics import Diagnostic, Location, ProjectError, error, has_errors, warning
+from sqlkiln.facts.lock import Recorded, lock_name, lock_text
+from sqlkiln.facts.questions import Answer, ColumnsOf, Query, Question, probe_sql, question_key
+from sqlkiln.graph.walks import ancestors
+from sqlkiln.running import asking
+from sqlkiln.running.session import RunSettings, Session, open_session
+from sqlkiln.templating.failures import RenderError
+
+_NOT_BUILT = "record only reads; if a model or a seed is missing, run `sqlkiln build` first"
+
+
+class Recording(Struct, frozen=True):
+    project: CompiledProject
+    answers: int
+    changed: int
+
+
+class _Recorder:
+    def __init__(self, session: Session, earlier: Recorded) -> None:
+        self._session, self._earlier = session, earlier
+        self.recorded: dict[str, tuple[Question, Answer]] = {}
+
+    def ask(self, question: Question) -> Answer:
+        if (key := question_key(question)) not in self.recorded:
+            self.recorded[key] = (question, self._fresh(question, key))
+        return self.recorded[key][1]
+
+    def _fresh(self, question: Question, key: str) -> Answer:
+        run, writer = self._session.run, self._session.compiler.jobs.world.writer
+
+        def fingerprint() -> str:
+            return str(asking.query(run, question, probe_sql(question, writer), _NOT_BUILT).rows[0][0])
+
+        before = fingerprint()
+        answer = replace(asking.ask(run, writer, question, _NOT_BUILT), fingerprint=before)
+        if not isinstance(question, Query):
+            return Answer((), tuple(row[:2] for row in answer.rows), before)
+        if fingerprint() != before:
+            message = f"{question} changes from one moment to the next, so it cannot be recorded"
+            raise RenderError("query-failed", message, "compute it in the model's SQL, or use `sqlkiln build`")
+        known = self._earlier.get(key)
+        # The same rows in another order would only churn the bundle.
+        return known[1] if known and (known[1].fingerprint, known[1].columns) == (before, answer.columns) else answer
+
+    def apply_now(self, scripts: Iterable[Script]) -> None:
+        raise AssertionError("record is read-only")
+
+    def results(self) -> list[tuple[str, str, str, float]]:
+        return []
+
+
+def record(options: Options, progress: Progress = no_progress) -> Recording:
+    with open_compiler(options, progress) as compiler, open_session(compiler, RunSettings(), read_only=True) as session:
+        selected, world, configuration = compiler.selection(), compiler.jobs.world, compiler.configuration
+        if has_errors(compiler.diagnostics):
+            raise ProjectError(*compiler.diagnostics)
+        try:
+            earlier = compiler.lock()
+        except ProjectError as problem:
+            if options.is_partial or problem.diagnostics[0].code != "invalid-lock":
+                raise
+            earlier = {}
+        recorder = _Recorder(session, earlier)
+        reached = selected | ancestors(compiler.nodes, selected)
+        for id, node in compiler.nodes.items():
+            if (
+                id in reached
+                and node.kind == "source"
+                and node.relation
+                and world.key_of(node.relation) not in world.builders
+            ):
+                compiler.diagnostics += _record_source(
+                    recorder, ColumnsOf(world.stored(node.relation)), node.at, world.warehouse.crosses_databases
+                )
+        project = compiler.compile(selected, dict(recorder.recorded), Connection(recorder, lambda ids, _: ids))
+
+    recorded = {**(earlier if options.is_partial or has_errors(project.diagnostics) else {}), **recorder.recorded}
+    file = configuration.root / lock_name(configuration.target_name)
+    try:
+        partial = file.with_name(f".{file.name}.partial")
+        partial.write_bytes(lock_text(configuration.warehouse_name, recorded).encode())
+        partial.replace(file)
+    except OSError as problem:
+        raise error("cannot-write", f"cannot write the lock file: {problem.strerror}", Location(file.name)) from None
+    changed = sum(earlier.get(key) != recorded.get(key) for key in {*earlier, *recorded})
+    return Recording(checked(project), len(recorded), changed)
+
+
+def _record_source(recorder: _Recorder, question: ColumnsOf, at: Location, crosses_databases: bool) -> list[Diagnostic]:
+    if question.relation.database and not crosses_databases:
+        return [
+            warning("missing-source", f"{question.relation.sql} is in a database that this connection cannot reach", at)
+        ]
+    try:
+        rows = recorder.ask(question).rows
+    except RenderError as problem:
+        return [problem.diagnostic(at)]
+    return (
+        []
+        if rows
+        else [warning("missing-source", f"{question.relation.sql} does not exist, so its columns stay unknown", at)]
+    )

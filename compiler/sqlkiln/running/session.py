@@ -1,0 +1,101 @@
+"""One connection's worth of work for a command that applies steps while it is still compiling."""
+
+import contextlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+from msgspec import Struct
+
+from sqlkiln.bundling.bundle import setup_script
+from sqlkiln.compilation.compiler import Compiler
+from sqlkiln.compilation.configuration import sign_in
+from sqlkiln.compilation.results import Script
+from sqlkiln.compilation.world import StepFailed
+from sqlkiln.diagnostics import Diagnostic
+from sqlkiln.facts.questions import Answer, Question
+from sqlkiln.running import asking
+from sqlkiln.warehouses.plans import StoredName
+from sqlkiln_apply import run as executor
+from sqlkiln_apply.manifest import Step
+from sqlkiln_apply.results import Result
+
+
+class RunSettings(Struct, frozen=True, kw_only=True):
+    threads: int | None = None  # None for the profile's
+    fail_fast: bool = False
+    on_compiled: Callable[[tuple[Diagnostic, ...]], object] | None = None
+    on_result: Callable[[Result], object] | None = None
+
+
+def node_id(step: str, compiler: Compiler) -> str:
+    return step if step in compiler.nodes else step.rpartition(":")[0]
+
+
+class Session:
+    """It connects when it is first needed, so a project with errors never does."""
+
+    def __init__(
+        self,
+        compiler: Compiler,
+        stack: contextlib.ExitStack,
+        settings: RunSettings,
+        relations: Iterable[StoredName],
+        read_only: bool,
+    ) -> None:
+        self.compiler, self.settings = compiler, settings
+        self._stack, self._relations, self._read_only = stack, list(relations), read_only
+        self._run: executor.Run | None = None
+        self._setup = ""
+        self.outcomes: dict[str, Result] = {}
+
+    @property
+    def run(self) -> executor.Run:
+        if self._run is None:
+            compiler, settings = self.compiler, self.settings
+            access = sign_in(compiler.options)
+            self._stack.enter_context(contextlib.chdir(compiler.configuration.root))  # SQL may name files
+            self._run = self._stack.enter_context(
+                executor.Run(
+                    access.url,
+                    compiler.configuration.warehouse_name,
+                    executor.Options(threads=settings.threads or access.threads, fail_fast=settings.fail_fast),
+                    environ=compiler.options.environ | access.secrets,
+                    on_result=self.note,
+                    read_only=self._read_only,
+                )
+            )
+            self._setup = setup_script(compiler.jobs.world.writer, compiler.configuration.target, self._relations)
+            self._run.apply(self._setup, [], str)
+        return self._run
+
+    def note(self, result: Result) -> None:
+        self.outcomes[result.step.id] = result
+        if self.settings.on_result:
+            self.settings.on_result(result)
+
+    def apply(self, steps: list[Step], texts: Mapping[str, str]) -> None:
+        if fresh := [step for step in steps if step.id not in self.outcomes]:
+            run = self.run
+            run.apply(self._setup, fresh, lambda step: texts[step.id])
+
+    def ask(self, question: Question) -> Answer:
+        return asking.ask(self.run, self.compiler.jobs.world.writer, question)
+
+    def apply_now(self, scripts: Iterable[Script]) -> None:
+        for script in scripts:
+            relation = script.relation.sql if script.relation else None
+            step = Step(script.step, script.kind, script.file, relation, (), script.checksum, script.transaction)
+            self.apply([step], {step.id: script.text})
+            if not self.outcomes[step.id].succeeded:
+                raise StepFailed
+
+    def results(self) -> list[tuple[str, str, str, float]]:
+        return [(id, result.status, result.message, result.seconds) for id, result in self.outcomes.items()]
+
+
+@contextlib.contextmanager
+def open_session(
+    compiler: Compiler, settings: RunSettings, relations: Iterable[StoredName] = (), *, read_only: bool = False
+) -> Iterator[Session]:
+    """The schemas of `relations` are created on connecting."""
+    with contextlib.ExitStack() as stack:
+        yield Session(compiler, stack, settings, relations, read_only)

@@ -1,0 +1,141 @@
+"""dbt's `adapter`. In the first pass it answers nothing, as dbt's does; in the second it asks the Facts."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from sqlkiln import sql_text
+from sqlkiln.project.nodes import RelationName
+from sqlkiln.templating.column_objects import ColumnFactory, MacroColumn
+from sqlkiln.templating.failures import RenderError
+from sqlkiln.templating.macros import BUILT_IN
+from sqlkiln.templating.relations import Relation, RelationFactory, name_of, relation_for
+from sqlkiln.templating.render import Render
+from sqlkiln.templating.result_tables import ResultTable
+
+_DONE_BY_MACROS = ("create_schema", "drop_schema", "drop_relation", "truncate_relation", "rename_relation")
+
+
+class _Flag(int):
+    no_warn = property(bool)
+
+
+class _Behavior:
+    def __init__(self, flags: dict[str, Any]) -> None:
+        self._flags = flags
+
+    def __getitem__(self, name: str) -> _Flag:
+        return _Flag(bool(self._flags.get(name)))
+
+
+class Adapter:
+    def __init__(self, render: Render) -> None:
+        self._render, self._warehouse = render, render.scene.warehouse
+
+    @property
+    def Relation(self) -> RelationFactory:
+        return RelationFactory(self._warehouse, self._render.scene.quoting)
+
+    @property
+    def Column(self) -> ColumnFactory:
+        return ColumnFactory(self._warehouse)
+
+    @property
+    def behavior(self) -> _Behavior:
+        return _Behavior(self._render.scene.project.flags)
+
+    def __getitem__(self, name: str) -> Any:
+        if name in _DONE_BY_MACROS:
+            return partial(self._run_macro, name)
+        return self._render.undefined(f"sqlkiln has no adapter.{name}")
+
+    def _run_macro(self, name: str, *args: Any, **kwargs: Any) -> Any:
+        result = self.dispatch(name, BUILT_IN)(*args, **kwargs)
+        return "" if isinstance(result, str) else result
+
+    def type(self) -> str:
+        return self._warehouse.name
+
+    def quote(self, identifier: str) -> str:
+        return self._warehouse.quote(str(identifier))
+
+    def quote_as_configured(self, identifier: str, quote_key: str) -> str:
+        quoting = dict(zip(("database", "schema", "identifier"), self._render.scene.quoting, strict=True))
+        return self.quote(identifier) if quoting.get(quote_key) else identifier
+
+    def quote_seed_column(self, column: str, quote_config: bool | None) -> str:
+        return column if quote_config is False else self.quote(column)
+
+    def commit(self) -> str:
+        return ""
+
+    def dispatch(self, macro_name: str, macro_namespace: str | None = None) -> Callable[..., Any]:
+        render = self._render
+        if macro := render.scene.library.dispatch(macro_name, macro_namespace, render.node.package):
+            return render.bound(macro)
+        place = f" in {macro_namespace}" if macro_namespace else ""
+        message = f"there is no macro {self.type()}__{macro_name} or default__{macro_name}{place}"
+        raise RenderError("missing-macro", message, "define one, or run `sqlkiln deps` if a package holds it")
+
+    def get_relation(self, database: Any, schema: Any, identifier: Any) -> Any:
+        facts = self._render.facts
+        if facts is None or not identifier:
+            return None
+        name = RelationName(str(database or ""), str(schema or ""), str(identifier), self._render.scene.quoting)
+        if kind := facts.kind_of(name):
+            facts.written(name)
+            return relation_for(self._warehouse, name, kind)
+        return None
+
+    def get_columns_in_relation(self, relation: Any) -> list[MacroColumn]:
+        facts = self._render.facts
+        if facts is None:
+            return []
+        if not isinstance(relation, Relation):
+            message = f"get_columns_in_relation needs a relation, not {relation!r}"
+            raise RenderError("jinja-error", message, "pass it a ref(), a source() or `this`")
+        name = name_of(relation)
+        return [
+            MacroColumn(self._warehouse, column, partial(facts.column_type, name, column))
+            for column in facts.column_names(name)
+        ]
+
+    def get_missing_columns(self, from_relation: Any, to_relation: Any) -> list[MacroColumn]:
+        present = {column.name for column in self.get_columns_in_relation(to_relation)}
+        return [column for column in self.get_columns_in_relation(from_relation) if column.name not in present]
+
+    def get_column_schema_from_query(self, sql: str) -> list[MacroColumn]:
+        def known(name: str, type: str | None) -> str:
+            if type is None:
+                raise RenderError("unknown-type", f"the type of {name} in this query cannot be inferred", "cast it")
+            return type
+
+        found = self._render.facts.query_columns(sql) if self._render.facts else []
+        return [MacroColumn(self._warehouse, name, partial(known, name, type)) for name, type in found]
+
+    def list_schemas(self, database: str) -> list[str]:
+        return [row[0] for row in self._run_macro("list_schemas", database)]
+
+    def check_schema_exists(self, database: str, schema: str) -> bool:
+        return schema.lower() in (name.lower() for name in self.list_schemas(database))
+
+    def list_relations(self, database: str, schema: str) -> list[Any]:
+        return self.list_relations_without_caching(self.Relation.create(database, schema))
+
+    def list_relations_without_caching(self, schema_relation: Any) -> list[Any]:
+        rows = self._run_macro("list_relations_without_caching", schema_relation)
+        return [self.Relation.create(database, schema, name, type) for database, name, schema, type in rows]
+
+    def execute(self, sql: str, auto_begin: bool = False, fetch: bool = False, limit: Any = None) -> tuple[str, Any]:
+        return "OK", run_statements(self._render, sql)
+
+
+def run_statements(render: Render, sql: Any) -> Any:
+    """The result of the last statement."""
+    facts = render.facts
+    if facts is None:
+        return render.undefined("a query has no result while `execute` is false")
+    numbers = [facts.statement(statement) for statement in sql_text.statements(str(sql))]
+    if not numbers:
+        return None
+    return ResultTable(lambda: facts.result(numbers[-1]), partial(render.member("log"), info=True))

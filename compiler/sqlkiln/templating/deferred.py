@@ -1,0 +1,106 @@
+"""Values that a compile must not know: secrets, and the run's id and start time. SQL holds a marker for each."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from sqlkiln.templating.failures import RenderError
+from sqlkiln_apply.manifest import secret_placeholder
+
+MARKER = re.compile(r"<<sqlkiln (secret|run) ([^<>]+)>>")
+_ALTERED_MARKER = re.compile(r"(?i)sqlkiln\W(secret|run)\W(\w+)")
+_SECRET_NAME = re.compile(r"^DBT_ENV_SECRET_|(?:^|[\W_])(?:PASSWORD|SECRET|TOKEN)(?:$|[\W_])|(?:^|[\W_])KEY$|PASSWORD$")
+
+
+def is_secret(variable: str) -> bool:
+    return bool(_SECRET_NAME.search(variable.upper()))
+
+
+class Deferred:
+    """It can be written out and joined to text. Any other use asks `reveal` for the value itself."""
+
+    def __init__(self, marker: str, reveal: Callable[[], Any]) -> None:
+        self._marker, self._reveal = marker, reveal
+
+    def __str__(self) -> str:
+        return self._marker
+
+    def __repr__(self) -> str:
+        return repr(self._marker)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __hash__(self) -> int:
+        return hash(self._marker)
+
+    def __add__(self, other: Any) -> Any:
+        return f"{self}{other}" if isinstance(other, str | Deferred) else self._reveal() + other
+
+    def __radd__(self, other: Any) -> Any:
+        return f"{other}{self}" if isinstance(other, str) else other + self._reveal()
+
+    def __sub__(self, other: Any) -> Any:
+        return self._reveal() - other
+
+    def __rsub__(self, other: Any) -> Any:
+        return other - self._reveal()
+
+    def __eq__(self, other: object) -> bool:
+        return other not in (None, "") and bool(self._reveal() == other)
+
+    def __lt__(self, other: Any) -> Any:
+        return self._reveal() < other
+
+    def __le__(self, other: Any) -> Any:
+        return self._reveal() <= other
+
+    def __gt__(self, other: Any) -> Any:
+        return self._reveal() > other
+
+    def __ge__(self, other: Any) -> Any:
+        return self._reveal() >= other
+
+    def __int__(self) -> int:
+        return int(self._reveal())
+
+    def __float__(self) -> float:
+        return float(self._reveal())
+
+    def __len__(self) -> int:
+        return len(self._reveal())
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._reveal()[index]
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith(("_", "jinja_")) or name in ("unsafe_callable", "alters_data"):
+            raise AttributeError(name)
+        return getattr(self._reveal(), name)
+
+
+def secret(variable: str) -> Deferred:
+    def refuse() -> Any:
+        raise _secret_is_read(variable)
+
+    return Deferred(secret_placeholder(variable), refuse)
+
+
+def run_marker(name: str) -> str:
+    return f"<<sqlkiln run {name}>>"
+
+
+def check_markers(text: str) -> None:
+    """A filter such as `upper` would leave a marker that nothing fills."""
+    if "sqlkiln" in text.lower() and (altered := _ALTERED_MARKER.search(MARKER.sub("", text))):
+        if altered[1].lower() == "secret" and is_secret(altered[2]):
+            raise _secret_is_read(altered[2])
+        if altered[2].lower() in ("invocation_id", "run_started_at"):
+            raise RenderError(
+                "run-value", f"{altered[2].lower()} is not known yet, so Jinja cannot alter it", "do it in SQL"
+            )
+
+
+def _secret_is_read(variable: str) -> RenderError:
+    help = "write it into the SQL unchanged and work on it there, or rename the variable if it is no secret"
+    return RenderError("secret", f"{variable} is a secret by its name, so Jinja cannot look into it", help)

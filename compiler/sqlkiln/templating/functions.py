@@ -1,0 +1,182 @@
+"""The part of dbt's context that knows no project: filters, functions and Python modules."""
+
+import ast
+import datetime
+import hashlib
+import itertools
+import json
+import random
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from types import MappingProxyType
+from typing import Any
+
+import yaml
+from jinja2 import pass_context
+from jinja2.runtime import Context
+from jinja2.utils import Cycler, Joiner, Namespace
+
+from sqlkiln.diagnostics import ProjectError
+from sqlkiln.limits import MAX_RANGE
+from sqlkiln.project.yaml_files import parse_yaml
+from sqlkiln.templating.deferred import Deferred
+from sqlkiln.templating.failures import RenderError, Return
+from sqlkiln.version import DBT_VERSION
+
+Clock = Callable[[], datetime.datetime]
+
+
+class StableSet(set[Any]):
+    """A set whose order does not depend on the hash seed."""
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(
+            sorted(super().__iter__(), key=lambda item: (item, "") if isinstance(item, int) else (0, str(item)))
+        )
+
+    def __repr__(self) -> str:
+        return "{" + ", ".join(map(repr, self)) + "}" if self else "set()"
+
+    def __sub__(self, other: Any) -> "StableSet":
+        return self.difference(other)
+
+    def union(self, *others: Iterable[Any]) -> "StableSet":
+        return StableSet(super().union(*others))
+
+    def intersection(self, *others: Iterable[Any]) -> "StableSet":
+        return StableSet(super().intersection(*others))
+
+    def difference(self, *others: Iterable[Any]) -> "StableSet":
+        return StableSet(super().difference(*others))
+
+    def symmetric_difference(self, other: Iterable[Any]) -> "StableSet":
+        return StableSet(super().symmetric_difference(other))
+
+    def copy(self) -> "StableSet":
+        return StableSet(self)
+
+
+def _as_native(value: Any) -> Any:
+    try:
+        return ast.literal_eval(value) if isinstance(value, str) else value
+    except (ValueError, SyntaxError):
+        return value
+
+
+def _as_bool(value: Any) -> Any:
+    return {"true": True, "false": False}.get(value.strip().lower(), value) if isinstance(value, str) else value
+
+
+def _as_number(value: Any) -> Any:
+    number = _as_native(value)
+    return number if isinstance(number, int | float) else value
+
+
+@pass_context
+def _random(context: Context, choices: Sequence[Any]) -> Any:
+    """Chance counts as a reading of the clock, so that one --as-of gives one bundle."""
+    return random.Random(context["run_started_at"].isoformat()).choice(choices)
+
+
+FILTERS: Mapping[str, Callable[..., Any]] = {
+    "as_bool": _as_bool,
+    "as_native": _as_native,
+    "as_number": _as_number,
+    "as_text": str,
+    "is_list": lambda value: isinstance(value, list),
+    "random": _random,
+}
+
+
+def _return(value: Any) -> None:
+    raise Return(value)
+
+
+def _range(*bounds: int) -> range:
+    numbers = range(*bounds)
+    if len(numbers) > MAX_RANGE:
+        raise RenderError("too-large", f"this range is longer than the limit of {MAX_RANGE:,}")
+    return numbers
+
+
+def _or_default(work: Callable[[], Any], default: Any) -> Any:
+    try:
+        return work()
+    except (TypeError, ValueError, ProjectError, yaml.YAMLError):
+        return default
+
+
+def _to_json(value: Any, default: Any = None, sort_keys: bool = False) -> Any:
+    def fallback(item: Any) -> Any:
+        return str(item) if isinstance(item, Deferred | datetime.date) else dict(item)
+
+    return _or_default(lambda: json.dumps(value, sort_keys=sort_keys, default=fallback), default)
+
+
+def _changed_lists(dict_a: Mapping[str, list[str]], dict_b: Mapping[str, list[str]]) -> dict[str, list[str]]:
+    known = {key.casefold(): {item.casefold() for item in items} for key, items in dict_b.items()}
+    extra = {
+        key: [i for i in items if i.casefold() not in known.get(key.casefold(), ())] for key, items in dict_a.items()
+    }
+    return {key: items for key, items in extra.items() if items}
+
+
+FUNCTIONS: Mapping[str, Any] = {
+    "dbt_version": DBT_VERSION,
+    "return": _return,
+    "range": _range,
+    "dict": dict,
+    "namespace": Namespace,
+    "cycler": Cycler,
+    "joiner": Joiner,
+    "tojson": _to_json,
+    "fromjson": lambda string, default=None: _or_default(lambda: json.loads(string), default),
+    "toyaml": lambda value, default=None, sort_keys=False: _or_default(
+        lambda: yaml.safe_dump(value, sort_keys=sort_keys), default
+    ),
+    "fromyaml": lambda value, default=None: _or_default(lambda: parse_yaml(value, "", dates=True).value, default),
+    "set": lambda value, default=None: _or_default(lambda: StableSet(value), default),
+    "set_strict": StableSet,
+    "zip": lambda *args, default=None: _or_default(lambda: zip(*args, strict=False), default),
+    "zip_strict": zip,
+    "local_md5": lambda value: hashlib.md5(value.encode(), usedforsecurity=False).hexdigest(),
+    "diff_of_two_dicts": _changed_lists,
+    "thread_id": "Thread-1",
+    "dbt_metadata_envs": MappingProxyType({}),
+}
+
+_ITERTOOLS = frozenset(
+    {"accumulate", "chain", "combinations", "combinations_with_replacement", "compress", "count", "cycle"}
+    | {"islice", "permutations", "product", "repeat", "starmap", "tee", "zip_longest"}
+)
+
+
+def modules(clock: Clock) -> dict[str, dict[str, Any]]:
+    """dbt's `modules`, where the present is whatever `clock` says."""
+    import pytz
+
+    class Date(datetime.date):
+        @classmethod
+        def today(cls) -> Any:
+            return clock().date()
+
+    class DateTime(datetime.datetime):
+        @classmethod
+        def now(cls, tz: datetime.tzinfo | None = None) -> Any:
+            return clock().astimezone(tz) if tz else clock().replace(tzinfo=None)
+
+        @classmethod
+        def today(cls) -> Any:
+            return cls.now()
+
+        @classmethod
+        def utcnow(cls) -> Any:
+            return cls.now(datetime.UTC).replace(tzinfo=None)
+
+    times = {name: getattr(datetime, name) for name in ("time", "timedelta", "timezone", "tzinfo")}
+    return {
+        "datetime": times | {"date": Date, "datetime": DateTime},
+        "pytz": {name: getattr(pytz, name) for name in pytz.__all__},
+        "re": {name: getattr(re, name) for name in re.__all__},
+        "itertools": {name: getattr(itertools, name) for name in sorted(_ITERTOOLS)},
+    }

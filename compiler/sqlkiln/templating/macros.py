@@ -1,0 +1,80 @@
+"""Every macro of a project, its packages and sqlkiln itself, and dbt's rules for finding one."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from msgspec.structs import replace
+
+from sqlkiln.diagnostics import Location
+from sqlkiln.project.blocks import find_macros
+from sqlkiln.project.nodes import Macro
+from sqlkiln.project.packages import Package
+from sqlkiln.warehouses import FOLDER
+
+BUILT_IN = "dbt"
+COMPILED_NAME = "this_macro"
+_OPENING = re.compile(r"(\{%[-+]?\s*)\w+(\s+)[\w.]+(\s*\()?")
+_CLOSING = re.compile(r"end\w+(\s*[-+]?%\})\Z")
+_SIGNATURE = re.compile(r"\((.*?)\)\s*-?%\}")
+
+# These ask the warehouse for a row count and paste it in. Ours finds its length when it runs.
+_REPLACED = (("dbt_utils", "default__date_spine"), ("dbt_date", "default__date_spine"))
+
+
+class MacroLibrary:
+    def __init__(self, macros: Iterable[Macro], packages: Mapping[str, Package], warehouse: str) -> None:
+        self._project = next(iter(packages.values()))
+        self._prefixes = (f"{warehouse}__", "default__")
+        self.by_package: dict[str, dict[str, Macro]] = {name: {} for name in (*packages, BUILT_IN)}
+        for macro in (*_built_in(warehouse), *macros):
+            self.by_package[macro.package][macro.name] = macro
+        for package, name in _REPLACED:
+            if name in self.by_package.get(package, ()):
+                self.by_package[package][name] = self.by_package[BUILT_IN][name]
+        self._visible: dict[tuple[str, str], dict[str, Macro]] = {}
+
+    def visible(self, node_package: str, macro_package: str) -> Mapping[str, Macro]:
+        """What a bare name means: the node's package wins, then the project, sqlkiln, and the caller's package."""
+        if (node_package, macro_package) not in self._visible:
+            order = (macro_package, BUILT_IN, self._project.name, node_package)
+            names = {name: macro for package in order for name, macro in self.by_package[package].items()}
+            self._visible[node_package, macro_package] = names
+        return self._visible[node_package, macro_package]
+
+    def dispatch(self, name: str, namespace: str | None, node_package: str) -> Macro | None:
+        if namespace in self._project.dispatch:
+            places = [self.by_package.get(package, {}) for package in self._project.dispatch[namespace]]
+        elif namespace in self.by_package:
+            places = [self.by_package[self._project.name], self.by_package[namespace]]
+        else:
+            places = [self.visible(node_package, node_package)]  # type: ignore[list-item]
+        return next((place[key] for place in places for p in self._prefixes if (key := p + name) in place), None)
+
+    def anywhere(self, name: str, node_package: str) -> Macro | None:
+        """A generic test may be named without its package."""
+        places = (self.visible(node_package, node_package), *self.by_package.values())
+        return next((place[name] for place in places if name in place), None)
+
+
+def compilable(macro: Macro) -> str:
+    """Its block as a plain macro under a fixed name, so that a call of its own name is looked up like any other."""
+    source = _OPENING.sub(lambda tag: f"{tag[1]}macro{tag[2]}{COMPILED_NAME}{tag[3] or '()'}", macro.code, count=1)
+    return _CLOSING.sub(r"endmacro\1", source)
+
+
+def _built_in(warehouse: str) -> Iterator[Macro]:
+    for folder in ("common", warehouse):
+        for file in sorted((FOLDER / folder / "macros").glob("*.sql")):
+            for found in find_macros(file.read_text(encoding="utf-8"), file.name, BUILT_IN):
+                yield (macro := replace(found, at=Location("")))
+                if macro.name.startswith("default__"):
+                    yield _dispatcher(macro)
+
+
+def _dispatcher(default: Macro) -> Macro:
+    name, parameters = default.name.removeprefix("default__"), _SIGNATURE.findall(default.code)[0]
+    arguments = ", ".join(parameter.partition("=")[0] for parameter in parameters.split(", "))
+    call = f"adapter.dispatch('{name}', '{BUILT_IN}')({arguments})"
+    return replace(
+        default, name=name, code=f"{{% macro {name}({parameters}) %}}{{{{ return({call}) }}}}{{% endmacro %}}"
+    )

@@ -1,0 +1,82 @@
+"""Nodes as macros see them, in `model` and `graph`. Each is a copy, so changing one affects no other render."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sqlkiln.project.config import with_defaults
+from sqlkiln.project.nodes import Node, RelationName
+from sqlkiln.templating.values import map_strings
+from sqlkiln.warehouses.warehouse import Warehouse
+
+_SECTIONS = {"source": "sources", "exposure": "exposures", "unit_test": "unit_tests"}
+
+
+def copied(value: Any) -> Any:
+    return map_strings(value, str)
+
+
+def node_view(node: Node, warehouse: Warehouse, package_folder: str = "") -> dict[str, Any]:
+    relation = node.relation or RelationName("", "", node.name)
+    config = copied(with_defaults(node.kind, node.config))
+    is_real = node.relation and node.materialized != "ephemeral"
+    view = {
+        "unique_id": node.id,
+        "resource_type": node.kind,
+        "name": node.name,
+        "package_name": node.package,
+        "path": node.inner_path,
+        "original_file_path": node.at.path.removeprefix(package_folder),
+        "patch_path": node.properties_at and f"{node.package}://{node.properties_at.path.removeprefix(package_folder)}",
+        "fqn": list(node.fqn),
+        "database": relation.database,
+        "schema": relation.schema,
+        "alias": relation.identifier,
+        "identifier": relation.identifier,
+        "relation_name": ".".join(warehouse.written(relation)) if is_real else None,
+        "config": config,
+        "unrendered_config": copied(node.config),
+        "tags": config["tags"],
+        "meta": config["meta"],
+        "group": config.get("group"),
+        "access": config.get("access"),
+        "contract": config.get("contract"),
+        "description": node.description,
+        "language": "sql",
+        "raw_code": node.code,
+        "raw_sql": node.code,
+        "version": None,
+        "latest_version": None,
+        "depends_on": {"nodes": list(node.depends_on), "macros": []},
+        "refs": [
+            {"name": ref.name, "package": ref.scope, "version": ref.version}
+            for ref in node.references
+            if ref.function == "ref"
+        ],
+        "sources": [[source.scope, source.name] for source in node.references if source.function == "source"],
+        "columns": {
+            column.name: {
+                "name": column.name,
+                "description": column.description,
+                "data_type": column.data_type,
+                "quote": column.quote,
+                "constraints": copied(list(column.constraints)),
+                "meta": copied(column.meta),
+                "tags": list(column.tags),
+                "config": {"meta": copied(column.meta), "tags": list(column.tags)},
+            }
+            for column in node.columns
+        },
+    }
+    if test := node.test:
+        view["test_metadata"] = {"name": test.name, "namespace": test.namespace, "kwargs": copied(test.arguments)}
+        view |= {"column_name": test.column, "attached_node": test.subject_id}
+    return view | copied(node.details)  # type: ignore[no-any-return]
+
+
+def graph_view(nodes: Mapping[str, Node], warehouse: Warehouse, folders: Mapping[str, str]) -> dict[str, Any]:
+    graph: dict[str, Any] = {
+        name: {} for name in ("nodes", *_SECTIONS.values(), "groups", "metrics", "semantic_models", "saved_queries")
+    }
+    for node in sorted(nodes.values(), key=lambda node: (node.at, node.id)):
+        graph[_SECTIONS.get(node.kind, "nodes")][node.id] = node_view(node, warehouse, folders[node.package])
+    return graph

@@ -1,0 +1,141 @@
+"""dbt's Relation, as macros use it."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sqlkiln.project.nodes import RelationName
+from sqlkiln.warehouses.warehouse import Warehouse
+
+_PARTS = ("database", "schema", "identifier")
+_Policy = Mapping[str, bool]
+_ALL: _Policy = dict.fromkeys(_PARTS, True)
+
+
+class Relation(Mapping[str, Any]):
+    """Packages tell a relation from a string by its being a mapping with `metadata`."""
+
+    Table, View, CTE, MaterializedView = "table", "view", "cte", "materialized_view"
+
+    def __init__(
+        self,
+        warehouse: Warehouse,
+        path: Mapping[str, str | None],
+        type: str | None = None,
+        quote_policy: _Policy = _ALL,
+        include_policy: _Policy = _ALL,
+        stands_for: RelationName | None = None,
+    ) -> None:
+        self._warehouse, self._stands_for = warehouse, stands_for
+        self.path = {part: path.get(part) for part in _PARTS}
+        self.database, self.schema, self.identifier = self.path.values()
+        self.name = self.table = self.identifier
+        self.type = type
+        self.quote_policy, self.include_policy = dict(quote_policy), dict(include_policy)
+
+    is_table = property(lambda self: self.type == "table")
+    is_view = property(lambda self: self.type == "view")
+    is_cte = property(lambda self: self.type == "cte")
+    is_materialized_view = property(lambda self: self.type == "materialized_view")
+    metadata = property(lambda self: {"type": f"{self._warehouse.name.title()}Relation"})
+
+    def render(self) -> str:
+        return ".".join(
+            self.quoted(str(name)) if self.quote_policy[part] else str(name)
+            for part, name in self.path.items()
+            if name and self.include_policy[part]
+        )
+
+    def quoted(self, identifier: str) -> str:
+        return self._warehouse.quote(identifier)
+
+    def incorporate(self, **changes: Any) -> "Relation":
+        return Relation(
+            self._warehouse,
+            self.path | changes.get("path", {}),
+            changes.get("type", self.type),
+            self.quote_policy | _given(changes.get("quote_policy", {})),
+            self.include_policy | _given(changes.get("include_policy", {})),
+            None if "path" in changes else self._stands_for,
+        )
+
+    def include(self, database: Any = None, schema: Any = None, identifier: Any = None) -> "Relation":
+        return self.incorporate(include_policy={"database": database, "schema": schema, "identifier": identifier})
+
+    def quote(self, database: Any = None, schema: Any = None, identifier: Any = None) -> "Relation":
+        return self.incorporate(quote_policy={"database": database, "schema": schema, "identifier": identifier})
+
+    def replace_path(self, **path: str | None) -> "Relation":
+        return self.incorporate(path=path)
+
+    def without_identifier(self) -> "Relation":
+        return self.replace_path(identifier=None)
+
+    def information_schema(self, view_name: str | None = None) -> "Relation":
+        path = {"schema": "INFORMATION_SCHEMA", "identifier": view_name}
+        return self.incorporate(path=path, type="view", quote_policy={"schema": False, "identifier": False})
+
+    def information_schema_only(self) -> "Relation":
+        return self.information_schema()
+
+    def matches(self, database: Any = None, schema: Any = None, identifier: Any = None) -> bool:
+        pairs = zip(self.path.values(), (database, schema, identifier), strict=True)
+        return all(wanted is None or str(own).lower() == wanted.lower() for own, wanted in pairs)
+
+    def __str__(self) -> str:
+        return self.render()
+
+    def __repr__(self) -> str:
+        return f"<Relation {self}>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Relation) and self.path == other.path
+
+    def __hash__(self) -> int:
+        return hash(tuple(self.path.values()))
+
+    def __getitem__(self, key: str) -> Any:
+        if key not in (*self, *_PARTS, "name", "table", "metadata"):
+            raise KeyError(key)
+        return getattr(self, key)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(("path", "type", "include_policy", "quote_policy"))
+
+    def __len__(self) -> int:
+        return 4
+
+
+def _given(policy: Mapping[str, Any]) -> dict[str, bool]:
+    return {part: bool(flag) for part, flag in policy.items() if flag is not None}
+
+
+def relation_for(warehouse: Warehouse, name: RelationName, type: str | None = None) -> Relation:
+    path = {"database": name.database, "schema": name.schema, "identifier": name.identifier}
+    return Relation(warehouse, path, type, dict(zip(_PARTS, name.quoted, strict=True)))
+
+
+def stand_in(warehouse: Warehouse, name: RelationName, written: str) -> Relation:
+    """A bare name, such as an ephemeral model's, that has the columns of another relation."""
+    return Relation(warehouse, {"identifier": written}, "cte", dict.fromkeys(_PARTS, False), _ALL, name)
+
+
+def name_of(relation: Relation) -> RelationName:
+    database, schema, identifier = (str(name or "") for name in relation.path.values())
+    policy = relation.quote_policy
+    quoted = (policy["database"], policy["schema"], policy["identifier"])
+    return relation._stands_for or RelationName(database, schema, identifier, quoted)
+
+
+class RelationFactory:
+    """api.Relation."""
+
+    Table, View, CTE, MaterializedView = "table", "view", "cte", "materialized_view"
+
+    def __init__(self, warehouse: Warehouse, quoting: tuple[bool, bool, bool]) -> None:
+        self._warehouse, self._quoting = warehouse, dict(zip(_PARTS, quoting, strict=True))
+
+    def create(
+        self, database: Any = None, schema: Any = None, identifier: Any = None, type: Any = None, **policies: Any
+    ) -> Relation:
+        path = {"database": database, "schema": schema, "identifier": identifier}
+        return Relation(self._warehouse, path, type, self._quoting).incorporate(**policies)

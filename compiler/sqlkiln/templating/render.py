@@ -1,0 +1,215 @@
+"""One pass over one node's Jinja: name lookup, macro calls, and what the pass found."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from jinja2 import Undefined
+from msgspec import Struct
+
+from sqlkiln.diagnostics import Diagnostic, Location, did_you_mean
+from sqlkiln.limits import MAX_MACRO_DEPTH
+from sqlkiln.project.config import Config
+from sqlkiln.project.nodes import Macro, Node, Reference
+from sqlkiln.project.packages import Package
+from sqlkiln.templating import sandbox
+from sqlkiln.templating.failures import RenderError, Return, located
+from sqlkiln.templating.macros import COMPILED_NAME, MacroLibrary
+from sqlkiln.templating.surroundings import Facts, Surroundings
+from sqlkiln.templating.values import as_expression, has_jinja, map_strings
+from sqlkiln.warehouses.warehouse import Warehouse
+
+
+class Scene(Struct, frozen=True, kw_only=True):
+    """What every render of one compile shares."""
+
+    warehouse: Warehouse
+    packages: Mapping[str, Package]  # the project's own first
+    target: Mapping[str, Any]
+    unset_target_keys: Mapping[str, str]  # each with the reason why it has no value
+    quoting: tuple[bool, bool, bool]
+    variables: Mapping[str, Any]  # from the command line
+    full_refresh: bool
+    store_failures: bool
+    library: MacroLibrary
+    sandbox: sandbox.Sandbox
+    members: Mapping[str, Callable[["Render"], Any]]  # makes each name of dbt's context
+
+    @property
+    def project(self) -> Package:
+        return next(iter(self.packages.values()))
+
+
+class Render:
+    def __init__(self, scene: Scene, node: Node, surroundings: Surroundings, facts: Facts | None = None) -> None:
+        self.scene, self.node, self.surroundings, self.facts = scene, node, surroundings, facts
+        self.execute = facts is not None
+        self.references: dict[Reference, None] = {}
+        self.config_calls: list[Config] = []
+        self.messages: list[Diagnostic] = []
+        self.stored_results: dict[str, Any] = {}
+        self.overrides: dict[str, Any] = {}  # names that win over macros and dbt's context
+        self.variable_overrides: Mapping[str, Any] = {}
+        self.env_overrides: Mapping[str, Any] = {}
+        self.forgives_missing_vars = False
+        self._members: dict[str, Any] = {}
+        self._scopes: dict[str, Scope] = {}
+        self._macros: dict[tuple[str, str], Callable[..., Any]] = {}
+        self._fixed_results: dict[tuple[str, str], Any] = {}
+        self._depth = 0
+
+    def again(self) -> "Render":
+        """A fresh pass, in which nothing that this one stored or changed is seen."""
+        fresh = Render(self.scene, self.node, self.surroundings, self.facts)
+        fresh.messages = self.messages
+        return fresh
+
+    def override_macro(self, name: str, value: Any) -> None:
+        """Makes a macro, named with or without its package, or a part of dbt's context, give a fixed value."""
+        package, _, bare = name.rpartition(".")
+        library = self.scene.library
+        macro = library.by_package.get(package, {}).get(bare) if package else library.anywhere(bare, self.node.package)
+        if macro:
+            self._fixed_results[macro.package, macro.name] = value
+        else:
+            self.overrides[bare] = value if bare in ("invocation_id", "run_started_at") else lambda *_, **__: value
+
+    def text(self, source: str, at: Location, *, once: bool = False) -> str:
+        """`once` says that no other node has this text."""
+        return str(self._evaluate(source, at, once)) if has_jinja(source) else source
+
+    def value(self, value: Any, at: Location) -> Any:
+        def render(text: str) -> Any:
+            rendered = self._evaluate(as_expression(text), at, False) if has_jinja(text) else text
+            return "" if isinstance(rendered, Undefined) else rendered
+
+        return map_strings(value, render)
+
+    def _evaluate(self, source: str, at: Location, once: bool) -> Any:
+        template = None
+        try:
+            self._descend()
+            template = self.scene.sandbox.template(source, self.execute, keep=not once)
+            return sandbox.run(template, self.scope(self.node.package))[0]
+        except Return as returned:
+            return returned.value
+        except Exception as problem:
+            raise self._explained(located(problem, template, at)) from None
+        finally:
+            self._depth -= 1
+
+    def call(self, macro: Macro, /, *args: Any, **kwargs: Any) -> Any:
+        if (macro.package, macro.name) in self._fixed_results:
+            return self._fixed_results[macro.package, macro.name]
+        template = None
+        try:
+            self._descend()
+            template = self.scene.sandbox.macro_template(macro, self.execute)
+            if (function := self._macros.get((macro.package, macro.name))) is None:
+                self.surroundings.uses(macro)
+                function = sandbox.run(template, self.scope(macro.package))[1].vars[COMPILED_NAME]
+                function.name = macro.name
+                self._macros[macro.package, macro.name] = function
+            text = function(*args, **kwargs)
+            sandbox.check_size(len(text))
+            return text
+        except Return as returned:
+            return returned.value
+        except Exception as problem:
+            if isinstance(problem, TypeError) and str(problem).startswith(f"macro {macro.name!r}"):
+                raise RenderError(
+                    "macro-call", str(problem), str(macro.at) and f"it is defined at {macro.at}"
+                ) from None
+            raise self._explained(located(problem, template, macro.at, macro.name)) from None
+        finally:
+            self._depth -= 1
+
+    def _descend(self) -> None:
+        self._depth += 1
+        if self._depth > MAX_MACRO_DEPTH:
+            message = f"macros and vars call one another more than {MAX_MACRO_DEPTH} levels deep"
+            raise RenderError("too-deep", message, "does one of them call itself without end?")
+
+    def _explained(self, failure: Exception) -> Exception:
+        if isinstance(failure, RenderError) and failure.code == "undefined" and not failure.help:
+            name = failure.message.rpartition("' is undefined")[0].removeprefix("'")
+            known = [*self.scope(self.node.package), *self.scene.packages]
+            failure.help = name and did_you_mean(
+                name, known, "if it is a package or a package's macro, run `sqlkiln deps`"
+            )
+        return failure
+
+    def bound(self, macro: Macro) -> Callable[..., Any]:
+        return lambda *args, **kwargs: self.call(macro, *args, **kwargs)
+
+    def scope(self, package: str) -> "Scope":
+        if package not in self._scopes:
+            self._scopes[package] = Scope(self, self.scene.library.visible(self.node.package, package))
+        return self._scopes[package]
+
+    def member(self, name: str) -> Any:
+        if name not in self._members:
+            self._members[name] = self.scene.members[name](self)
+        return self._members[name]
+
+    def undefined(self, hint: str) -> Undefined:
+        return self.scene.sandbox.undefined(self.execute)(hint)
+
+
+class Scope(Mapping[str, Any]):
+    """The names that a template sees. Nothing is made until a template names it."""
+
+    def __init__(self, render: Render, macros: Mapping[str, Macro]) -> None:
+        self._render, self._macros = render, macros
+
+    def __getitem__(self, name: str) -> Any:
+        render = self._render
+        if name in render.overrides:
+            return render.overrides[name]
+        if name in self._macros:
+            return render.bound(self._macros[name])
+        if name in render.scene.library.by_package:
+            return PackageScope(render, name)
+        return render.member(name)
+
+    def __contains__(self, name: object) -> bool:
+        scene = self._render.scene
+        return (
+            name in scene.members
+            or name in self._macros
+            or name in scene.library.by_package
+            or name in self._render.overrides
+        )
+
+    def __iter__(self) -> Iterator[str]:
+        scene = self._render.scene
+        return iter({**scene.members, **self._macros, **scene.library.by_package})
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+class PackageScope:
+    """A package's macros, as in dbt_utils.star."""
+
+    def __init__(self, render: Render, package: str) -> None:
+        self._render, self._package = render, package
+
+    def __getitem__(self, name: str) -> Any:
+        render = self._render
+        macros = render.scene.library.by_package[self._package]
+        if name in macros:
+            return render.bound(macros[name])
+        if self._package == "dbt" and name in render.scene.members:
+            return render.scope(self._package)[name]
+        return render.undefined(
+            f'the package {self._package} has no macro "{name}" {did_you_mean(name, macros)}'.strip()
+        )
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._render.scene.library.by_package[self._package]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._render.scene.library.by_package[self._package])
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name] if name in self else default  # noqa: SIM401

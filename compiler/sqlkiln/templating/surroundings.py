@@ -1,0 +1,63 @@
+"""What a render may ask of the world outside its template. Whoever answers can note what was read."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any, Protocol
+
+from msgspec import Struct
+
+from sqlkiln.facts.questions import Answer
+from sqlkiln.project.nodes import Macro, Node, Reference, RelationName
+
+
+class Surroundings(Protocol):
+    """Both passes have these."""
+
+    def env(self, name: str) -> str | None: ...
+
+    def env_is_set(self, name: str) -> bool: ...
+
+    def doc(self, name: str, package: str | None, from_package: str) -> str | None: ...
+
+    def uses(self, macro: Macro) -> None: ...
+
+    def clock(self) -> datetime: ...
+
+    def invocation_id(self) -> str: ...
+
+    def command(self) -> str: ...
+
+
+class Resolved(Struct, frozen=True):
+    relation: RelationName
+    written_as: str | None = None  # a bare name that stands for it, such as an ephemeral model's
+
+
+class Facts(Protocol):
+    """Only the second pass, where `execute` is true, has these. What cannot be answered raises; it is never empty."""
+
+    def resolve(self, reference: Reference) -> Resolved: ...
+
+    def written(self, relation: RelationName) -> None:
+        """Notes a relation that the SQL may name."""
+
+    def is_incremental(self) -> bool: ...
+
+    def kind_of(self, relation: RelationName) -> str | None: ...
+
+    def column_names(self, relation: RelationName) -> list[str]: ...
+
+    def column_type(self, relation: RelationName, column: str) -> str: ...
+
+    def query_columns(self, sql: str) -> list[tuple[str, str | None]]: ...
+
+    def statement(self, sql: str) -> int:
+        """Notes a statement that a macro runs. Unless its result is asked for, it goes into the script."""
+
+    def result(self, statement: int) -> Answer: ...
+
+    def nodes(self) -> Mapping[str, Node]: ...
+
+    def selected(self) -> list[str]: ...
+
+    def results(self) -> list[dict[str, Any]]: ...

@@ -1,0 +1,116 @@
+"""Jinja inside YAML values, and the small context of the files that are read before any macro is."""
+
+import datetime
+import re
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from typing import Any
+
+from jinja2 import Undefined
+
+from sqlkiln.diagnostics import Location, ProjectError, did_you_mean
+from sqlkiln.templating import sandbox
+from sqlkiln.templating.deferred import Deferred, check_markers, is_secret, run_marker, secret
+from sqlkiln.templating.failures import RenderError, Return, located
+from sqlkiln.templating.functions import FUNCTIONS, Clock, modules
+
+UNSET: Any = object()
+_ONE_EXPRESSION = re.compile(r"\s*\{\{-?((?:(?!\}\}|\{\{).)*?)-?\}\}\s*", re.DOTALL)
+
+
+def has_jinja(text: str) -> bool:
+    return "{{" in text or "{%" in text or "{#" in text
+
+
+def as_expression(text: str) -> str:
+    """A value that is one {{ expression }} keeps that expression's type."""
+    found = _ONE_EXPRESSION.fullmatch(text)
+    return f"{{{{ return({found[1]}) }}}}" if found else text
+
+
+def map_strings(value: Any, change: Callable[[str], Any]) -> Any:
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, dict):
+        return {key: map_strings(item, change) for key, item in value.items()}
+    return [map_strings(item, change) for item in value] if isinstance(value, list) else value
+
+
+def plain(value: Any) -> Any:
+    """What a template gave, as data that can be stored."""
+    if value is None or type(value) in (str, bool, float) or (type(value) is int and abs(value) < 2**63):
+        return value
+    if isinstance(value, Undefined):
+        return None
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | set | range):
+        return [plain(item) for item in value]
+    return float(value) if isinstance(value, Decimal) else str.__str__(str(value))
+
+
+def env_var(name: str, default: Any, read: Callable[[str], str | None], is_set: Callable[[str], bool]) -> Any:
+    """A secret's value is never read. With no default it need not even be set until the bundle is applied."""
+    if is_secret(name):
+        return secret(name) if default is UNSET or is_set(name) else default
+    return required_env_var(name, default, read(name))
+
+
+def required_env_var(name: str, default: Any, value: str | None) -> Any:
+    if value is None and default is UNSET:
+        help = f"set it, or give a default: env_var('{name}', '...')"
+        raise RenderError("missing-env-var", f"the environment variable {name} is not set", help)
+    return default if value is None else value
+
+
+def missing_var(name: str, known: Mapping[str, Any], where: str) -> RenderError:
+    return RenderError("missing-var", f'the var "{name}" is not set', did_you_mean(str(name), map(str, known), where))
+
+
+def no_clock() -> datetime.datetime:
+    help = "use the warehouse's clock, such as {{ dbt.current_timestamp() }}, or fix the time with --as-of"
+    raise RenderError("needs-clock", "this reads the clock, which would go stale in a bundle", help)
+
+
+def render_plain(
+    value: Any,
+    variables: Mapping[str, Any],
+    environ: Mapping[str, str],
+    at: Location,
+    *,
+    hide_secrets: bool = False,
+    target: Mapping[str, Any] | None = None,
+    clock: Clock = no_clock,
+) -> Any:
+    """Renders every string in a value of dbt_project.yml, profiles.yml or packages.yml."""
+
+    def var(name: str, default: Any = UNSET) -> Any:
+        if name not in variables and default is UNSET:
+            raise missing_var(name, variables, "in this file var() sees only --vars; give it a default")
+        return variables.get(name, default)
+
+    def read_env(name: str, default: Any = UNSET) -> Any:
+        if hide_secrets:
+            return env_var(name, default, environ.get, environ.__contains__)
+        return required_env_var(name, default, environ.get(name))
+
+    def render(text: str) -> Any:
+        if not has_jinja(text):
+            return text
+        scope = {**FUNCTIONS, "var": var, "env_var": read_env, "log": lambda *_, **__: ""}
+        scope["run_started_at"] = Deferred(run_marker("run_started_at"), clock)
+        scope |= {"target": target} if target else {}
+        scope |= {"modules": modules(clock)} if "modules" in text else {}
+        template = None
+        try:
+            template = sandbox.Sandbox().template(as_expression(text), execute=True)
+            rendered, _ = sandbox.run(template, scope)
+            check_markers(rendered)
+            return rendered
+        except Return as returned:
+            return "" if isinstance(returned.value, Undefined) else returned.value
+        except Exception as problem:
+            failure = located(problem, template, at)
+            raise ProjectError(failure.diagnostic(at)) if isinstance(failure, RenderError) else failure from None
+
+    return plain(map_strings(value, render))

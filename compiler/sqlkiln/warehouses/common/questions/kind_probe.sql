@@ -1,0 +1,3 @@
+select coalesce(min(kind), 'missing') from (
+{{ query }}
+) found

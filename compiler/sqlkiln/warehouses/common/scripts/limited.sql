@@ -1,0 +1,3 @@
+select * from (
+{{ select }}
+) as all_rows limit {{ limit }}

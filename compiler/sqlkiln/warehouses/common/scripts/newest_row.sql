@@ -1,0 +1,4 @@
+select max({{ field }}) from {{ relation.sql }}
+{% if condition %}
+where {{ condition }}
+{% endif %}
