@@ -6,10 +6,14 @@ import subprocess
 
 import pytest
 
+from sqlkiln_apply.run import apply_bundle
 from support.bundles import FAILS, step, table, tables, write_bundle
 from support.databases import Postgres, program
+from support.projects import EXAMPLE, sqlkiln
 
 pytestmark = pytest.mark.slow
+
+RUN_COLUMNS = {"invocation_id", "started_at", "dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_valid_to"}
 
 
 class Sqitch:
@@ -96,3 +100,51 @@ def test_awkward_sql_arrives_as_it_was_written(tool, export, postgres, tmp_path)
     succeeds(tool.deploy())
     assert postgres.execute('select v, "has?" from a.x') == [(text, True)] * 2
     assert postgres.execute("select count(*) from pg_indexes where schemaname = 'a'") == [(1,)]
+
+
+@pytest.fixture
+def reference(postgres_port):
+    database = Postgres(postgres_port)
+    yield database
+    database.drop()
+
+
+def relations(database):
+    """Each relation's kind, columns and rows. Of a column that holds a run's time or id, only whether it is set."""
+    listed = database.execute("""
+        select c.oid::regclass::text, c.relkind, array_agg(attname || ' ' || atttypid::regtype order by attnum)
+        from pg_class c join pg_attribute on attrelid = c.oid and attnum > 0 and not attisdropped
+        where relkind in ('r', 'v', 'm') and relnamespace::regnamespace::text like 'analytics%' group by c.oid""")
+
+    def rows(name, columns):
+        names = [column.partition(" ")[0] for column in columns]
+        cells = ", ".join(f"{column} is null" if column in RUN_COLUMNS else column for column in names)
+        return database.execute(f"select row({cells})::text from {name} order by 1")
+
+    return {name: (kind, columns, rows(name, columns)) for name, kind, columns in listed}
+
+
+def test_two_releases_of_the_example_equal_the_executor_s_work(tool, export, postgres, reference, tmp_path):
+    project = shutil.copytree(EXAMPLE, tmp_path / "project", ignore=shutil.ignore_patterns("target", "*.duckdb"))
+
+    def release(bundle, *options):
+        folders = ("--project-dir", project, "--profiles-dir", project)
+        compiled = sqlkiln("compile", "--target", "prod", "--out", bundle, *folders)
+        assert compiled.exit_code == 0, compiled.output
+        steps = export(bundle, tool.form, tool.folder, *options).split()[1]
+        succeeds(tool.deploy())
+        assert all(result.succeeded for result in apply_bundle(bundle, reference.url))
+        assert relations(postgres) == relations(reference)
+        return int(steps)
+
+    whole = release(tmp_path / "first")
+    model = project / "models/marts/sales/customers.sql"
+    model.write_text(f"select *, 'second' as release from (\n{model.read_text()}\n) as first")
+    assert 1 < release(tmp_path / "second", "--state", tmp_path / "first") < whole / 2
+    deployed = relations(postgres)
+    assert len(deployed) > 15
+    assert deployed["analytics.customers"][1][-1] == "release text"
+
+    succeeds(tool.deploy())
+    succeeds(tool.undo_everything())
+    assert relations(postgres) == deployed
