@@ -3,76 +3,93 @@
 import re
 from collections.abc import Mapping
 
-_COMMENT = r"--[^\n]*|/\*(?:[^*/]|\*(?!/)|/(?!\*)|/\*.*?\*/)*+\*/"
-_STRING = r"(?<!\w)[eE]'(?:[^'\\]|\\.|'')*+'|'(?:[^']|'')*+'|(?<!\w)\$(?P<tag>(?:[^\W\d]\w*)?)\$.*?\$(?P=tag)\$"
-_QUOTED_NAME = r'"[^"]*+"|`[^`]*+`'
-TOKEN = re.compile(f"(?P<comment>{_COMMENT})|(?P<string>{_STRING})|(?P<name>{_QUOTED_NAME})", re.DOTALL)
-_LEADING_WITH = re.compile(rf"(?:\s|{_COMMENT})*+with\b(?:(?:\s|{_COMMENT})*+recursive\b)?", re.DOTALL | re.IGNORECASE)
+from msgspec import Struct
 
 
-def masked(sql: str) -> str:
+class Syntax(Struct, frozen=True):
+    """How a warehouse writes what is not code."""
+
+    token: re.Pattern[str]  # its last group is comment, string or name
+    leading_with: re.Pattern[str]
+
+
+def syntax_of(*, comment: str, string: str, quoted_name: str, first_characters: str) -> Syntax:
+    """`first_characters` are those that any of the three can start with, which lets a scan skip the rest."""
+    token = (
+        f"(?=[{re.escape(first_characters)}])(?:(?P<comment>{comment})|(?P<string>{string})|(?P<name>{quoted_name}))"
+    )
+    leading_with = rf"(?:\s|{comment})*+with\b(?:(?:\s|{comment})*+recursive\b)?"
+    return Syntax(re.compile(token, re.DOTALL), re.compile(leading_with, re.DOTALL | re.IGNORECASE))
+
+
+STANDARD = syntax_of(
+    comment=r"--[^\n]*|/\*(?:[^*/]|\*(?!/)|/(?!\*)|/\*.*?\*/)*+\*/",
+    string=r"'(?<=\b[eE]')(?:[^'\\]|\\.|'')*+'|'(?:[^']++|'')*+'|(?<!\w)\$(?P<tag>(?:[^\W\d]\w*)?)\$.*?\$(?P=tag)\$",
+    quoted_name=r'"[^"]*+"',
+    first_characters="-/'$\"",
+)
+
+
+def masked(sql: str, syntax: Syntax = STANDARD) -> str:
     """The same length of text, with comments as spaces and with strings and quoted names as underscores."""
-    return TOKEN.sub(lambda token: (" " if token.lastgroup == "comment" else "_") * len(token[0]), sql)
+    return syntax.token.sub(lambda token: (" " if token.lastgroup == "comment" else "_") * len(token[0]), sql)
 
 
-def is_blank(sql: str) -> bool:
-    return not masked(sql).replace(";", "").strip()
+def is_blank(sql: str, syntax: Syntax = STANDARD) -> bool:
+    return not masked(sql, syntax).replace(";", "").strip()
 
 
-def statements(sql: str) -> list[str]:
+def statements(sql: str, syntax: Syntax = STANDARD) -> list[str]:
     """Each statement without its semicolon. Comments stay with the statement that follows them."""
     parts, start = [], 0
-    for semicolon in re.finditer(";", masked(sql)):
+    for semicolon in re.finditer(";", masked(sql, syntax)):
         parts.append(sql[start : semicolon.start()])
         start = semicolon.end()
-    return [part.strip() for part in [*parts, sql[start:]] if not is_blank(part)]
+    return [part.strip() for part in [*parts, sql[start:]] if not is_blank(part, syntax)]
 
 
-def without_semicolon(sql: str) -> str:
+def without_semicolon(sql: str, syntax: Syntax = STANDARD) -> str:
     """One statement, ready to stand inside another. A comment after its semicolon is kept."""
     if ";" not in sql:
         return sql
-    end = len(masked(sql).rstrip("; \t\r\n"))
-    return (sql[:end] + _drop_semicolons(sql[end:])).rstrip()
+    mask = masked(sql, syntax)
+    end = len(mask.rstrip("; \t\r\n"))
+    tail = (character for character, seen in zip(sql[end:], mask[end:], strict=True) if seen != ";")
+    return (sql[:end] + "".join(tail)).rstrip()
 
 
-def _drop_semicolons(tail: str) -> str:
-    return "".join(character for character, mask in zip(tail, masked(tail), strict=True) if mask != ";")
-
-
-def terminated(sql: str) -> str:
+def terminated(sql: str, syntax: Syntax = STANDARD) -> str:
     """The text with a closing semicolon that no trailing comment can swallow."""
-    sql = without_semicolon(sql).rstrip()
-    return sql + ("\n;" if ends_in_comment(sql) else ";")
+    sql = without_semicolon(sql, syntax).rstrip()
+    return sql + ("\n;" if ends_in_comment(sql, syntax) else ";")
 
 
-def ends_in_comment(sql: str) -> bool:
-    return "--" in sql.rpartition("\n")[2] and masked(sql + "x").endswith(" ")
+def ends_in_comment(sql: str, syntax: Syntax = STANDARD) -> bool:
+    return bool(re.search(r"--|//|#", sql.rpartition("\n")[2])) and masked(sql + "x", syntax).endswith(" ")
 
 
-def with_ctes(sql: str, ctes: list[tuple[str, str]]) -> str:
+def with_ctes(sql: str, ctes: list[tuple[str, str]], syntax: Syntax = STANDARD) -> str:
     """The query with named subqueries put ahead of its own."""
     if not ctes:
         return sql
     block = ",\n\n".join(f"{name} as (\n{body}\n)" for name, body in ctes)
-    if opening := _LEADING_WITH.match(sql):
+    if opening := syntax.leading_with.match(sql):
         return f"{opening[0]} {block},\n\n{sql[opening.end() :].lstrip()}"
     return f"with {block}\n\n{sql}"
 
 
-def replace_in_code(sql: str, replacements: Mapping[str, str]) -> str:
+def replace_in_code(sql: str, replacements: Mapping[str, str], syntax: Syntax = STANDARD) -> str:
     """Replace whole names, leaving strings and comments as they are."""
     found = []
     for old, new in replacements.items():
-        start = sql.find(old)
+        start = sql.find(old) if old != new else -1
         while start >= 0:
-            before, after = sql[start - 1 : start], sql[start + len(old) : start + len(old) + 1]
-            if not re.match(r'[\w."]', before) and not re.match(r'[\w"]', after):
+            if not _NAME_GOES_ON.match(sql, start + len(old)) and not (start and _NAME_HAS_BEGUN.match(sql, start - 1)):
                 found.append((start, start + len(old), new))
             start = sql.find(old, start + len(old))
     if not found:
         return sql
-    text_spans = (token.span() for token in TOKEN.finditer(sql) if token.lastgroup != "name")
+    text_spans = (token.span() for token in syntax.token.finditer(sql) if token.lastgroup != "name")
     parts, done, span = [], 0, (0, 0)
     for start, end, new in sorted(found):
         while span[1] <= start:
@@ -83,11 +100,17 @@ def replace_in_code(sql: str, replacements: Mapping[str, str]) -> str:
     return "".join([*parts, sql[done:]])
 
 
-def tidy(sql: str) -> str:
+_NAME_HAS_BEGUN = re.compile(r'[\w."]')
+_NAME_GOES_ON = re.compile(r'[\w"]')
+
+
+def tidy(sql: str, syntax: Syntax = STANDARD) -> str:
     """Drop the trailing spaces and runs of empty lines that Jinja leaves behind. Strings keep theirs."""
+    if " \n" not in sql and "\t\n" not in sql and "\n\n\n" not in sql:
+        return sql.strip()
     parts, done = [], 0
-    for token in TOKEN.finditer(sql):
-        if token.lastgroup != "comment" and "\n" in token[0]:
+    for token in syntax.token.finditer(sql):
+        if "\n" in token[0] and token.lastgroup != "comment":
             parts += [_tidy_code(sql[done : token.start()]), token[0]]
             done = token.end()
     return "".join([*parts, _tidy_code(sql[done:])]).strip()
@@ -95,7 +118,7 @@ def tidy(sql: str) -> str:
 
 def _tidy_code(code: str) -> str:
     *lines, last = code.split("\n")
-    return re.sub(r"\n{3,}", "\n\n", "\n".join([*(line.rstrip(" \t") for line in lines), last]))
+    return re.sub(r"\n\n\n+", "\n\n", "\n".join([*[line.rstrip(" \t") for line in lines], last]))
 
 
 def comment_text(text: str) -> str:
@@ -103,7 +126,7 @@ def comment_text(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f\x85\u2028\u2029]+", " ", text).replace("${", "$ {")
 
 
-def only_reads(statement: str) -> bool:
-    code = masked(statement).lower()
+def only_reads(statement: str, syntax: Syntax = STANDARD) -> bool:
+    code = masked(statement, syntax).lower()
     starts_as_query = re.match(r"[\s(]*(select|with|values|table|from|describe|show|pivot|unpivot)\b", code)
     return bool(starts_as_query) and not re.search(r"\binto\b|\bdelete\s+from\b|[()]\s*update\s+\S+\s", code)
