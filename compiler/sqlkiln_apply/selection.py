@@ -3,7 +3,7 @@
 import fnmatch
 import math
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from difflib import get_close_matches
 
 from sqlkiln_apply.errors import ApplyError
@@ -40,55 +40,49 @@ def downstream(steps: Sequence[Step], roots: Collection[str], depth: float = mat
     for step in steps:
         above = [distance[need] for need in step.needs if need in distance and need not in ends]
         if above and step.id not in distance and step.kind != "freshness":
-            distance[step.id] = min(above) + (step.kind in _RELATION_KINDS)
+            distance[step.id] = min(above) + _builds(step)
             if step.kind in CHECK_KINDS:
                 ends.add(step.id)
     # Hooks and unit tests are below a relation's parents, but belong to the relation: `with_companions` adds them.
-    belong_below = {step.id for step in steps if step.kind in ("hook", "unit_test")}.difference(roots)
+    belong_below = {step.id for step in steps if is_hook(step) or step.kind == "unit_test"}.difference(roots)
     return {step_id for step_id, steps_away in distance.items() if steps_away <= depth} - belong_below
 
 
 def with_companions(steps: Sequence[Step], chosen: Collection[str]) -> set[str]:
     """A relation brings its tests and the hooks that run apart from it. A test brings the step that stores its rows."""
-    kinds = {step.id: step.kind for step in steps}
-    found = set(chosen)
-    tested = {step_id for step_id in chosen if kinds[step_id] in _RELATION_KINDS or kinds[step_id] == "failures"}
-    for step in steps:
-        if step.kind == "hook":
-            if _owner(step, kinds) in tested:
-                found.add(step.id)
-                tested.add(step.id)
-        elif step.kind in ("test", "failures") and not tested.isdisjoint(step.needs):
-            found.add(step.id)
-            tested.update([step.id] if step.kind == "failures" else [])
-        if step.id in found:
-            wanted = "unit_test" if step.kind in _RELATION_KINDS else "failures" if step.kind == "test" else None
-            found.update(need for need in step.needs if kinds[need] == wanted)
-    return found
+    relations = {step.id for step in steps if step.id in chosen and _builds(step)}
+    parts = {step.id for step in steps if node_of(step) in relations}
+    tests = {step.id for step in steps if step.kind == "test" and step.id in chosen}
+    tests |= {node_of(step) for step in steps if step.kind in ("test", "failures") and not parts.isdisjoint(step.needs)}
+    needed = {need for step in steps if step.id in parts for need in step.needs}
+    tests |= {step.id for step in steps if step.kind == "unit_test" and step.id in needed}
+    return {*chosen, *parts, *(step.id for step in steps if node_of(step) in tests)}
 
 
-def owners_of_hooks(steps: Sequence[Step], chosen: Collection[str]) -> set[str]:
-    kinds = {step.id: step.kind for step in steps}
-    return {_owner(step, kinds) for step in steps if step.kind == "hook" and step.id in chosen} - {""}
+def node_of(step: Step) -> str:
+    """A node's main step has the node's id. Any other has that id, a colon and a suffix."""
+    node, colon, _ = step.id.rpartition(":")
+    return node if colon and (is_hook(step) or step.kind == "failures") else step.id
 
 
-def _owner(hook: Step, kinds: Mapping[str, str]) -> str:
-    """A hook's id is its relation's id and a suffix."""
-    owner = hook.id
-    while owner and kinds.get(owner, "hook") == "hook":
-        owner = re.sub(r"[\w-]*\Z", "", owner)[:-1]
-    return owner
+def is_hook(step: Step) -> bool:
+    """A seed's hook has the kind of its seed, to stay in the seeds' phase."""
+    return step.kind == "hook" or (step.kind == "seed" and step.relation is None)
+
+
+def _builds(step: Step) -> bool:
+    return step.kind in _RELATION_KINDS and not is_hook(step)
 
 
 def _upstream(steps: Sequence[Step], roots: Collection[str], depth: float) -> set[str]:
     distance = dict.fromkeys(roots, 0)
-    kinds = {step.id: step.kind for step in steps}
+    by_id = {step.id: step for step in steps}
     for step in reversed(steps):
         if step.id in distance:
             # Not through tests: one that joins a parent to another model does not make that model a parent.
-            for need in (need for need in step.needs if kinds[need] not in CHECK_KINDS):
-                steps_away = distance[step.id] + (kinds[need] in _RELATION_KINDS)
-                distance[need] = min(steps_away, distance.get(need, steps_away))
+            for need in (by_id[need] for need in step.needs if by_id[need].kind not in CHECK_KINDS):
+                steps_away = distance[step.id] + (node_of(need) != node_of(step))
+                distance[need.id] = min(steps_away, distance.get(need.id, steps_away))
     return {step_id for step_id, steps_away in distance.items() if steps_away <= depth}
 
 

@@ -12,9 +12,10 @@ def _step(step_id, kind, file, *needs, relation=None):
 STEPS = [
     _step("start", "on-run-start", "hooks/start"),
     _step("raw", "seed", "seeds/raw", relation='a."raw"'),
+    _step("raw:after", "seed", "seeds/raw.after", "raw"),
     _step("fresh", "freshness", "freshness/feed"),
     _step("people", "view", "models/old staging/stg_people"),
-    _step("staged", "view", "models/staging/stg_orders", "raw"),
+    _step("staged", "view", "models/staging/stg_orders", "raw:after"),
     _step("link:failures", "failures", "tests/link.failures", "staged", "people"),
     _step("link", "test", "tests/link", "link:failures"),
     _step("unit", "unit_test", "tests/unit", "staged"),
@@ -35,7 +36,7 @@ LINK = "link:failures link"
     [
         ("report", "report"),
         ("stg_orders", f"staged {LINK}"),
-        ("a.raw", "raw"),
+        ("a.raw", "raw raw:after"),
         ("orders", ORDERS),
         ("link", LINK),
         ("models/marts", f"{ORDERS} report"),
@@ -43,13 +44,13 @@ LINK = "link:failures link"
         ("models/marts/report.sql", "report"),
         ("models/old staging", f"people {LINK}"),
         ("stg_*", f"people staged {LINK}"),
-        ("raw report", "raw report"),
+        ("raw report", "raw raw:after report"),
         ("orders,kind:test", "unique"),
-        ("kind:seed", "raw"),
-        ("+orders", f"raw staged {LINK} {ORDERS}"),
+        ("kind:seed", "raw raw:after"),
+        ("+orders", f"raw raw:after staged {LINK} {ORDERS}"),
         ("1+report", f"{ORDERS} report"),
         ("staged+", f"staged {LINK} {ORDERS} report"),
-        ("raw+1", f"raw staged {LINK}"),
+        ("raw+1", f"raw raw:after staged {LINK}"),
         ("+mailing", f"people {LINK} mailing"),
     ],
 )
@@ -64,7 +65,7 @@ def test_freshness_runs_only_when_it_is_selected():
 
 def test_exclusion():
     chosen = selected_steps(STEPS, ["+report"], ["orders", "kind:test", "kind:on-run-start"])
-    assert [step.id for step in chosen] == ["raw", "staged", "report", "end"]
+    assert [step.id for step in chosen] == ["raw", "raw:after", "staged", "report", "end"]
 
 
 def test_a_kind_that_the_bundle_lacks_selects_nothing():

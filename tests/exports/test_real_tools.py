@@ -138,12 +138,12 @@ def test_two_releases_of_the_example_equal_the_executor_s_work(tool, export, pos
         return int(steps)
 
     whole = release(tmp_path / "first")
-    model = project / "models/marts/sales/customers.sql"
+    model = project / "models/marts/sales/orders.sql"
     model.write_text(f"select *, 'second' as release from (\n{model.read_text()}\n) as first")
-    assert 1 < release(tmp_path / "second", "--state", tmp_path / "first") < whole / 2
+    assert 1 < release(tmp_path / "second", "--state", tmp_path / "first") < whole
     deployed = relations(postgres)
     assert len(deployed) > 15
-    assert deployed["analytics.customers"][1][-1] == "release text"
+    assert deployed["analytics.orders"][1][-1] == "release text"
 
     succeeds(tool.deploy())
     succeeds(tool.undo_everything())

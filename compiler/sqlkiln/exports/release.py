@@ -10,7 +10,7 @@ from sqlkiln.diagnostics import error
 from sqlkiln_apply.bundle import open_bundle
 from sqlkiln_apply.errors import ApplyError
 from sqlkiln_apply.manifest import CHECK_KINDS, SETUP_FILE, Manifest, Step, checksum
-from sqlkiln_apply.selection import downstream, owners_of_hooks, selected_steps, with_companions, with_run_hooks
+from sqlkiln_apply.selection import downstream, is_hook, node_of, selected_steps, with_companions, with_run_hooks
 
 
 class Script(Struct, frozen=True):
@@ -64,13 +64,13 @@ def _changed_steps(new: Manifest, old: Manifest, texts: dict[str, str]) -> list[
     changed += _readers_of_seeds(changed, new.steps, texts)
     ids = {step.id for step in changed}
     # A changed test runs again, but changes nothing below it. A changed hook expects its relation to be fresh.
-    rebuilt = {step.id for step in changed if step.kind not in CHECK_KINDS} | owners_of_hooks(new.steps, ids)
+    rebuilt = {node_of(step) if is_hook(step) else step.id for step in changed if step.kind not in CHECK_KINDS}
     chosen = with_run_hooks(new.steps, with_companions(new.steps, ids | downstream(new.steps, rebuilt)))
     return [step for step in new.steps if step.id in chosen and step.id in texts]
 
 
 def _readers_of_seeds(changed: list[Step], steps: tuple[Step, ...], texts: dict[str, str]) -> list[Step]:
-    """A source may point at a seed with no edge between them, so any script that names the seed's table counts."""
+    """A model may name a seed's table with no ref, and so with no edge between them."""
     names = {step.relation.rpartition(".")[2].strip('"`') for step in changed if step.kind == "seed" and step.relation}
     if not names:
         return []

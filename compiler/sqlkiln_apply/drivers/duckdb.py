@@ -89,6 +89,7 @@ class _Statement(NamedTuple):
     text: str
     lines_before: int | None = None  # in its script
     kind: str = ""
+    parsed: duckdb.Statement | None = None  # saves parsing it again
 
 
 class Connection:
@@ -168,14 +169,15 @@ class Connection:
             if start >= 0:
                 lines += script.count("\n", done, start)
                 done = start + len(text)
-            statements.append(_Statement(text, lines if start >= 0 else None, statement.type.name))
+            reusable = statement if start == 0 else None
+            statements.append(_Statement(text, lines if start >= 0 else None, statement.type.name, reusable))
             lines += text.count("\n") if start >= 0 else 0
         return statements
 
     def _execute(self, statement: _Statement) -> tuple[Any, ...] | None:
         """Runs a statement to its end, and gives its first row."""
         with _translated(statement):
-            row = self._session.execute(statement.text).fetchone()
+            row = self._session.execute(statement.parsed or statement.text).fetchone()
             while row and self._session.fetchmany(2048):  # a query streams, and may fail as late as its last row
                 pass
         return row
