@@ -4,6 +4,7 @@ import re
 
 import pytest
 from msgspec.structs import replace
+from sqlglot import Dialect
 
 from sqlkiln.analysis.query import analyse
 
@@ -66,4 +67,29 @@ def test_every_problem_is_one_that_the_engine_refuses(engine):
 def test_queries_with_a_word_changed_draw_no_wrong_claim(engine):
     changed = misspellings(engine, ["nope", "id", "name", "o", "orders", "null", "", "*", "day"])
     judged = ((sql, engine.stored(sql)) for sql in changed)
+    assert_none(engine.contradiction(sql, engine.analyse(sql), stored) for sql, stored in judged if stored is not None)
+
+
+KEYWORD_USES = [
+    'select {0} from (select 1 as "{0}") s',
+    'select {0} x, {0} + 1 as y, s.{0}, {0}::text as z from (select 1 as "{0}") s where {0} > 0 order by {0}',
+    'select {0} "x", {0} - 1 as y, abs({0}) as z from (select 1 as "{0}") s group by {0}',
+    'select {0}[1] as x from (select array[1] as "{0}") s',
+    "select id {0} from orders",
+    "select id + 1 {0}, id::int {0}, status from orders",
+    "select id as {0}, status from orders order by {0}",
+    "select {0}.id from orders {0}",
+    "select {0}.*, name from orders {0} join customers using (id)",
+    "with {0} as (select id from orders) select * from {0}",
+    "with {0} (x) as (select id from orders) select x, {0}.x as y from {0} left join kinds on true",
+]
+
+
+@pytest.mark.slow
+def test_any_keyword_as_a_name(engine):
+    dialect = Dialect.get_or_raise(engine.warehouse.rules.dialect)
+    keywords = {*dialect.tokenizer_class.KEYWORDS, *dialect.parser_class.NO_PAREN_FUNCTION_PARSERS}
+    keywords |= engine.warehouse.rules.value_keywords
+    queries = {use.format(word.lower()) for word in keywords if word.isidentifier() for use in KEYWORD_USES}
+    judged = ((sql, engine.stored(sql)) for sql in sorted(queries))
     assert_none(engine.contradiction(sql, engine.analyse(sql), stored) for sql, stored in judged if stored is not None)

@@ -132,7 +132,7 @@ def _cast(reading: Reading, node: exp.Expr, scope: Scope) -> Type:
 
 def _interval(reading: Reading, node: exp.Expr, scope: Scope) -> Type:
     read_unsure(reading, node.iter_expressions(), scope)
-    return reading.types.interval
+    return reading.types.interval if node.args.get("unit") or node.this.is_string else None  # or it is a column
 
 
 def _case(reading: Reading, node: exp.Expr, scope: Scope) -> Type:
@@ -156,16 +156,28 @@ def _call(reading: Reading, node: exp.Expr, scope: Scope) -> Type:
     name, arguments = forms.call_of(node)
     if name == "count" and len(arguments) == 1 and arguments[0].is_star:
         arguments = []
-    if name not in reading.types.functions:  # perhaps a macro, or a form with keywords of its own
+    keyword_calls = reading.rules.keyword_calls
+    if name not in reading.types.functions and (keyword_calls is None or name in keyword_calls):
         read_unsure(reading, arguments, scope)
         reading.spreads |= name in forms.SPREADING
         return None
     types = [read(reading, argument, scope) for argument in arguments]
-    result = reading.types.functions[name]
+    result = reading.types.functions.get(name)
     type_ = result(types) if callable(result) else result
     if name == "unnest" and type_ is None and reading.rules.unnest_spreads_structs:
         reading.spreads = True
     return type_
+
+
+def _keyword(reading: Reading, node: exp.Expr, scope: Scope) -> Type:
+    key = forms.CALLS[type(node)]
+    if reading.rules.columns_hide_keywords and any(
+        key in level.aliases or any(key in reading.index(relation) for _, relation in level.sources)
+        for level in scope.outward()
+    ):
+        _column(reading, exp.column(key), scope)
+        return None
+    return _call(reading, node, scope)
 
 
 def _array(reading: Reading, node: exp.Expr, scope: Scope) -> Type:
@@ -287,6 +299,7 @@ _READERS: dict[type[Any], Callable[[Reading, exp.Expr, Scope], Type]] = {
     **dict.fromkeys(forms.CONDITIONS, _condition),
     **dict.fromkeys(forms.OPERATORS, _operators),
     **dict.fromkeys((exp.Anonymous, *forms.CALLS), _call),
+    **dict.fromkeys(forms.KEYWORDS, _keyword),
     **dict.fromkeys((exp.Paren, exp.Where, exp.Having, exp.Qualify, exp.IgnoreNulls, exp.RespectNulls), _inner),
     **dict.fromkeys((exp.Tuple, exp.Any, exp.All, exp.Ordered, exp.Group, exp.Struct), _parts),
     **dict.fromkeys((exp.Rollup, exp.Cube, exp.GroupingSets, exp.WithinGroup), _parts),

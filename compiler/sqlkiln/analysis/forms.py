@@ -54,9 +54,10 @@ CALLS: dict[type[Any], str] = {
     exp.Localtimestamp: "localtimestamp",
 }
 SPREADING = frozenset({"unlist", "unpack", "columns"})
-_TAKE_A_PRECISION = (exp.CurrentTime, exp.CurrentTimestamp, exp.Localtime, exp.Localtimestamp)
+KEYWORDS = (exp.CurrentDate, exp.CurrentTime, exp.CurrentTimestamp, exp.Localtime, exp.Localtimestamp)
 
-_TYPE_NAMES = {
+_TYPE_NAMES: dict[Any, str] = {
+    **{kind: kind.name.lower() for kind in exp.DType},
     exp.DType.DOUBLE: "double precision",
     exp.DType.FLOAT: "real",
     exp.DType.TIMESTAMPNTZ: "timestamp",
@@ -83,14 +84,15 @@ def call_of(node: exp.Expr) -> tuple[str, list[exp.Expr]]:
     arguments = list(node.iter_expressions())
     if type(node) is exp.Trim:
         arguments.sort(key=lambda argument: argument is not args["this"])
-    return ("" if arguments and type(node) in _TAKE_A_PRECISION else CALLS.get(type(node), "")), arguments
+    return ("" if arguments and type(node) in KEYWORDS else CALLS.get(type(node), "")), arguments
 
 
 def cast_type(node: exp.Expr, types: TypeRules) -> Type:
-    kind, sizes = node.args.get("this"), node.expressions
+    kind, parts = node.args.get("this"), node.expressions
     if kind is exp.DType.ARRAY:
-        element = cast_type(sizes[0], types) if len(sizes) == 1 and not node.args.get("values") else None
+        element = cast_type(parts[0], types) if len(parts) == 1 and not node.args.get("values") else None
         return element and types.array_of(element)
-    if not isinstance(kind, exp.DType) or not all(size.name.isdigit() for size in sizes):
+    sizes = [part.name for part in parts]
+    if kind not in _TYPE_NAMES or not all(map(str.isdigit, sizes)):
         return None
-    return types.sized(_TYPE_NAMES.get(kind) or kind.name.lower(), tuple(int(size.name) for size in sizes))
+    return types.sized(_TYPE_NAMES[kind], tuple(map(int, sizes)))

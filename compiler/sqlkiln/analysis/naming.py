@@ -13,7 +13,6 @@ _NO_NAME = "?column?"
 _WRAPPERS = (exp.Paren, exp.Window, exp.Filter, exp.WithinGroup, exp.Collate)
 _NAMELESS = {*forms.CONDITIONS, *forms.OPERATORS, exp.Literal, exp.Null, exp.Boolean, exp.Neg, exp.Is}
 _AS_CALLED = (exp.Anonymous, exp.Extract, exp.Floor, exp.Substring, exp.StrPosition, exp.Array, exp.GroupConcat)
-_KEYWORDS = (exp.CurrentDate, exp.CurrentTimestamp, exp.CurrentTime, exp.Localtime, exp.Localtimestamp)
 _PRINTED_AS_CALLED = frozenset({"count", "sum", "avg", "min", "max", "lower", "upper", "length", "abs", "md5"})
 # Keywords would be printed in quotes. None of them holds an underscore or a digit, apart from these.
 _NEVER_QUOTED = re.compile(r"(?!current_|session_|try_|pivot_|grouping_|export_)([a-z]+[_\d]\w*|[a-z]|id)", re.I | re.A)
@@ -43,7 +42,7 @@ def _by_function(reading: Reading, node: exp.Expr) -> tuple[str, bool]:
     if kind is exp.Case:
         name, lasts = _by_function(reading, node.args["default"]) if node.args.get("default") else (UNNAMED, False)
         return (name, True) if lasts else ("case", False)
-    if kind in _AS_CALLED or kind in _KEYWORDS:
+    if kind in _AS_CALLED or kind in forms.KEYWORDS:
         name = forms.call_of(node)[0]
         return (name if name.isascii() and name.isidentifier() else UNNAMED), True
     if kind is exp.AtTimeZone or kind is exp.Exists:

@@ -16,6 +16,13 @@ from sqlkiln.warehouses.sql_rules import SqlRules
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
 
 _NODES_PER_TOKEN = 50  # the parser backtracks, and some nested input would take for ever
+_MAX_DEPTH = 200
+_MAX_RUN = 2500
+_NEST_WITHOUT_BRACKETS = frozenset({TokenType.JOIN, TokenType.FROM, *Parser.NESTED_TYPE_TOKENS})
+_BRACKETS = {
+    **dict.fromkeys((TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE), 1),
+    **dict.fromkeys((TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE), -1),
+}
 _TYPES = frozenset(Parser.TYPE_TOKENS - Parser.NESTED_TYPE_TOKENS)
 _INTERVAL_UNITS = ("year", "month", "week", "day", "hour", "minute", "second")
 
@@ -34,6 +41,12 @@ def parsed(sql: str, rules: SqlRules) -> Iterator[exp.Expr]:
     """The tree, which is taken apart afterwards so that it is freed without the garbage collector."""
     dialect = _dialect(rules.dialect)
     tokens = dialect.tokenize(sql)
+    if len(tokens) > _MAX_RUN and _is_too_deep(tokens):
+        raise CannotFollowError
+    if not sql.isascii() and any(
+        token.token_type is TokenType.VAR and not token.text.isprintable() for token in tokens
+    ):
+        raise CannotFollowError  # a warehouse may skip a character of no width, or keep it in the name
     _keep_as_written(tokens, rules)
     parser = dialect.parser(max_nodes=_NODES_PER_TOKEN * len(tokens))
     trees = [tree for tree in parser.parse(tokens, sql) if tree and not isinstance(tree, exp.Semicolon)]
@@ -44,6 +57,18 @@ def parsed(sql: str, rules: SqlRules) -> Iterator[exp.Expr]:
     finally:
         for node in trees[0].dfs():
             node.parent = None
+
+
+def _is_too_deep(tokens: list[Token]) -> bool:
+    """The compiled parser would overflow the stack, where Python raises RecursionError."""
+    depth = run = 0
+    for token in tokens:
+        kind = token.token_type
+        depth += _BRACKETS.get(kind, 0)
+        run = 0 if kind is TokenType.SELECT else run + (kind in _NEST_WITHOUT_BRACKETS)
+        if depth > _MAX_DEPTH or run > _MAX_RUN:
+            return True
+    return False
 
 
 def _keep_as_written(tokens: list[Token], rules: SqlRules) -> None:
@@ -90,6 +115,11 @@ def _plus(tokens: list[Token], place: int, rules: SqlRules) -> None:
         raise CannotFollowError  # the sign, which makes it a number, would be dropped
 
 
+def _in(tokens: list[Token], place: int, rules: SqlRules) -> None:
+    if _kind(tokens, place + 1) in (TokenType.FROM, TokenType.COMMA):
+        raise CannotFollowError  # it is an alias
+
+
 def _cast(tokens: list[Token], place: int, rules: SqlRules) -> None:
     """A word such as `string` may be the user's own type."""
     if place + 1 < len(tokens) and _is_foreign_type(word := tokens[place + 1], rules):
@@ -110,6 +140,7 @@ _GUARDS: dict[TokenType, Callable[[list[Token], int, SqlRules], None]] = {
     TokenType.NUMBER: _number,
     TokenType.STRING: _string,
     TokenType.PLUS: _plus,
+    TokenType.IN: _in,
     TokenType.DCOLON: _cast,
     TokenType.ALIAS: _cast,
 }

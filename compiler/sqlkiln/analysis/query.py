@@ -87,7 +87,8 @@ def _with(reading: Reading, clause: exp.Expr, outer: Scope) -> Scope:
         held = reading.problems = around if reading.rules.checks_unused_ctes else {}
         body, alias = cte.this, cte.args["alias"]
         if recursive and type(body) is exp.Union and not body.args.get("with_"):
-            first = sources.as_table(reading, reading.query(body.this, scope), alias, name)
+            first = reading.first_branches[id(body.this)] = reading.query(body.this, scope)
+            first = sources.as_table(reading, first, alias, name)
             scope.ctes[key] = Cte(Relation([], (ELSEWHERE,)) if body.args.get("by_name") else first)
         result = reading.query(body, scope)
         # A CTE that only passes a table on is called by that table's name, since a column is missing there.
@@ -111,12 +112,14 @@ def _as_first_branch(relation: Relation, first: Relation) -> Relation:
 
 def _select(reading: Reading, node: exp.Expr, outer: Scope) -> Relation:
     args = node.args
-    if not args.get("expressions") or any(value and part not in _SELECT_PARTS for part, value in args.items()):
+    if not args.get("expressions") or any(map(args.get, args.keys() - _SELECT_PARTS)):
         raise CannotFollowError
     scope = reading.scopes[id(node)] = Scope(outer)
     row = Relation([], (ELSEWHERE,))
     if source := args.get("from_"):
         row = sources.read_from(reading, source.this, args.get("joins") or [], scope)
+    elif args.get("joins"):
+        raise CannotFollowError
     if windows := args.get("windows"):
         scope.windows = {reading.name(window.this)[1]: window for window in windows}
     result = read_select_list(reading, args["expressions"], row, scope)
@@ -124,11 +127,12 @@ def _select(reading: Reading, node: exp.Expr, outer: Scope) -> Relation:
         if clause := args.get(part):
             expressions.read(reading, clause, scope)
     distinct_on = args["distinct"].args.get("on") if args.get("distinct") else None
-    if keys := [clause for clause in (args.get("group"), args.get("order"), distinct_on) if clause]:
+    if keys := [*filter(None, (args.get("group"), args.get("order"), distinct_on))]:
         scope.aliases = reading.index(result) | scope.aliases
         for clause in keys:
             expressions.read(reading, clause, scope)
-    expressions.read_unsure(reading, [args[part] for part in _ENDINGS[1:] if args.get(part)], scope)
+    if args.get("limit") or args.get("offset"):
+        expressions.read_unsure(reading, filter(None, (args.get("limit"), args.get("offset"))), scope)
     return result
 
 
@@ -146,10 +150,10 @@ def _values(reading: Reading, node: exp.Expr, outer: Scope) -> Relation:
 
 def _set_operation(reading: Reading, node: exp.Expr, outer: Scope) -> Relation:
     """Unions lean left, so a loop takes any number of them with no recursion."""
-    chain = [node]
-    while type(node := node.this) in _SET_OPERATIONS and not node.args.get("with_"):
+    chain, read = [node], reading.first_branches
+    while type(node := node.this) in _SET_OPERATIONS and not (node.args.get("with_") or id(node) in read):
         chain.append(node)
-    branches = [_query(reading, node, outer)]
+    branches = [read.get(id(node)) or _query(reading, node, outer)]
     names = [column.name for column in branches[0].columns]
     types = [column.type for column in branches[0].columns]
     feeds = [[column] for column in branches[0].columns]

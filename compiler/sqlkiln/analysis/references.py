@@ -48,7 +48,8 @@ def whole_row(reading: Reading, name: str, relation: Relation) -> Column:
 
 def unqualified(reading: Reading, identifier: exp.Expr, scope: Scope) -> Column:
     name, key = reading.name(identifier)
-    if key in reading.variables:
+    is_keyword = key in reading.rules.value_keywords and not identifier.args.get("quoted")
+    if key in reading.variables or (is_keyword and not reading.rules.columns_hide_keywords):
         return Column(name)
     unknown: tuple[str, ...] = ()
     level: Scope | None = scope
@@ -74,9 +75,7 @@ def unqualified(reading: Reading, identifier: exp.Expr, scope: Scope) -> Column:
     if row := source_named(scope, key):
         # A column may share its table's name, and would come first.
         return assumed(reading, name, unknown) if unknown else whole_row(reading, name, row)
-    if key in reading.rules.value_keywords and not (unknown and identifier.args.get("quoted")):
-        return Column(name)
-    if key in reading.rules.system_columns:
+    if is_keyword or key in reading.rules.system_columns or (key in reading.rules.value_keywords and not unknown):
         return Column(name)
     if not unknown:
         problems.no_such_column(reading, identifier, scope)

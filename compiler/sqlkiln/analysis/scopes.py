@@ -77,11 +77,13 @@ class Reading:
         self.rules = warehouse.rules
         self.types = warehouse.rules.types
         self._read_query = read_query
-        self._names: dict[str, tuple[str, str]] = {}
+        # Up to this length, a name in lower-case ASCII is stored as it is written, and is its own key.
+        self._plain_length = (warehouse.max_name_bytes or len(sql)) if warehouse.fold_unquoted("a") == "a" else 0
         self._inputs = {self.path(spelling): item for item in inputs for spelling in item.spellings}
 
         self.inputs_read: dict[str, Relation] = {}
         self.reads_elsewhere = False  # a table that is no input
+        self.first_branches: dict[int, Relation] = {}  # of recursive CTEs, by id, so that none is read twice
         self.scopes: dict[int, Scope] = {}  # by the id of each SELECT
         self.problems: dict[Problem, None] = {}
         self.used: set[Origin] = set()
@@ -116,12 +118,9 @@ class Reading:
             raise CannotFollowError
         args = identifier.args
         text = args["this"]
-        if args.get("quoted"):
-            return self._stored(text, True)
-        found = self._names.get(text)
-        if found is None:
-            found = self._names[text] = self._stored(text, False)
-        return found
+        if text.islower() and text.isascii() and len(text) <= self._plain_length:
+            return text, text
+        return self._stored(text, bool(args.get("quoted")))
 
     def path(self, spelling: str) -> tuple[str, ...]:
         parts = _NAME_PART.findall(spelling)
@@ -131,7 +130,9 @@ class Reading:
 
     def index(self, relation: Relation) -> dict[str, Column]:
         if relation.by_key is None:
-            relation.by_key = {self.key(column.name): column for column in reversed(relation.columns)}
+            names = [column.name for column in relation.columns]
+            keys = names if self.key(joined := "".join(names)) == joined else [*map(self.key, names)]
+            relation.by_key = dict(zip(reversed(keys), reversed(relation.columns), strict=True))
         return relation.by_key
 
     def input_at(self, path: tuple[str, ...]) -> Relation:

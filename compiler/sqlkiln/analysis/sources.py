@@ -8,6 +8,7 @@ from sqlkiln.analysis.parsing import CannotFollowError
 from sqlkiln.analysis.scopes import ELSEWHERE, UNNAMED, Reading, Relation, Scope, blended, distinct
 from sqlkiln.columns import Column
 
+_STANDARD_JOINS = frozenset({"INNER", "OUTER", "CROSS", "NATURAL"})
 _JOIN_PARTS = frozenset({"this", "on", "side", "kind", "using", "method", "pivots"})
 
 
@@ -19,7 +20,7 @@ def as_table(reading: Reading, relation: Relation, alias: exp.Expr | None, label
     """A query's result as other queries see it: with settled types, and with the names of any alias list."""
     settled, columns = reading.types.settled, relation.columns
     unknown = relation.unknown
-    if any(settled(column.type) is not column.type for column in columns):
+    if any(settled(type_) != type_ for type_ in {column.type for column in columns}):
         columns = [replace(column, type=settled(column.type)) for column in columns]
     listed = alias.args.get("columns") if alias else None
     if listed:
@@ -145,7 +146,8 @@ def _joined(reading: Reading, left: Relation, joins: list[exp.Expr], scope: Scop
     for join in joins:
         args = join.args
         present = {part for part, value in args.items() if value}
-        if not present <= _JOIN_PARTS:
+        join_words = {args[part].upper() for part in present & {"kind", "method"}}
+        if not present <= _JOIN_PARTS or not join_words - _STANDARD_JOINS <= reading.rules.join_words:
             raise CannotFollowError
         count = len(scope.sources)
         right = _source(reading, args["this"], scope)

@@ -75,8 +75,12 @@ class SqlRules(Struct, frozen=True, kw_only=True):
     system_columns: frozenset[str] = frozenset()
     value_keywords: frozenset[str] = frozenset()
     row_functions: frozenset[str] = frozenset()  # `t.f` may mean `f(t)`
+    # The calls whose arguments may be bare words. None if any function may be a macro that takes them.
+    keyword_calls: frozenset[str] | None = None
     alias_qualifier: str | None = None  # `alias.x` names an alias of the select list
 
+    columns_hide_keywords: bool = False  # a column called current_date is found before the keyword
+    join_words: frozenset[str] = frozenset()  # beyond the standard's, in capitals
     lateral_aliases: bool = False  # any clause may use an alias of the select list
     lateral_subqueries: bool = False  # without the keyword
     bare_struct_fields: bool = False  # `column.field` needs no parentheses

@@ -52,3 +52,15 @@ select sysdate, current_datetime, utc_date, "if", "interval" from (select 1 as s
 with recursive flat as (select id from orders union all select customer_id from orders) select * from flat
 select trim(status), ceiling(amount), true from orders
 select * from orders natural join (select table_name as status from information_schema.tables) t
+select 1 as one from orders where exists (select name from customers order by joined_at) and id in (select id from customers order by name)
+select count(*) over (order by id) as a, rank() over (partition by status order by amount) as b from orders
+select count(id order by amount) as c from orders
+select case when false then id else 1 end as a, coalesce(1, id) as b, false and id > 1 as c, null + id as d from orders where false limit 0
+select 1 as one from (select id, status from orders order by amount) s
+select count(*) as n from orders order by count(id)
+select status from orders group by status order by max(amount), status
+select distinct (id), status from orders
+select all id from orders
+select o.id from orders o join customers c on true where c.id in (select k.i4 from kinds k group by k.i4 having max(k.i8) > o.id)
+select * from orders o join (select id as customer_id, name from customers) c using (customer_id) join (select 1::bigint as customer_id, 2 as z) z using (customer_id)
+with a as (select id from orders), b as (select a.id from a) select * from (select * from b union all select * from a) u

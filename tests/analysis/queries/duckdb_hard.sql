@@ -71,3 +71,14 @@ select 1 as one, one + i2 as sum2, 'x' as word, coalesce(word, t) as e from kind
 select .5 as a, 5. as b, 00.10 as d, -2147483648 as e, 170141183460469231731687303715884105727 as f
 select mood 'ok' from orders
 select mood 'ok' as m, 'ok'::mood as n
+select address.city from nested, (select 1 as one) address
+select id​, status as s﻿ from orders
+select upper(columns('status')) as s, 1 as x from orders order by s
+select * replace (upper(status) as status) from (select * exclude (id) from orders)
+select k from nested where list_contains(tags, 'a') and len(list_filter(tags, lambda t: t = address.city)) > 0
+select id, sum(amount) over w as s from orders window w as (order by id), unused as (order by status)
+select id as a, (select max(name) from customers where customer_id = a) as b from orders
+select id as a, sum(amount) over (partition by a) as b from orders
+from orders o, unnest([o.id]) as u (x), lateral (from customers where id = x) select x, name
+select 1 as a union all by name select 2 as b union all select 3, 4
+select * from (select 1 as "A", 2 as a, 3 as a_1, 4 as "A") s

@@ -26,6 +26,8 @@ RULES = SqlRules(
         "current_timestamp localtime localtimestamp"
     ),
     alias_qualifier="alias",
+    columns_hide_keywords=True,
+    join_words=words("ASOF POSITIONAL SEMI ANTI"),
     lateral_aliases=True,
     lateral_subqueries=True,
     bare_struct_fields=True,

@@ -1,7 +1,7 @@
 """DuckDB's types as information_schema spells them, and how they combine."""
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 
 from sqlkiln.warehouses.sql_rules import INTEGER_MARK, NULL, TEXT_MARK, Type, each, is_literal
 
@@ -56,6 +56,7 @@ def decimal(digits: int, scale: int) -> Type:
     return f"DECIMAL({digits},{scale})" if 0 <= scale <= digits <= _MAX_DIGITS else None
 
 
+@lru_cache(maxsize=1024)
 def decimal_size(type_: Type) -> tuple[int, int] | None:
     if type_ is None or not type_.startswith("DECIMAL(") or not type_.endswith(")"):
         return None
@@ -96,6 +97,7 @@ def settled(type_: Type) -> Type:
     return next(integer for integer in INTEGERS[2:] if _holds(integer, type_))
 
 
+@lru_cache(maxsize=1024)
 def _wider(left: Type, right: Type) -> Type:
     if left is None or right is None:
         return None
@@ -174,6 +176,7 @@ _CALENDAR = {
 }
 
 
+@lru_cache(maxsize=1024)
 def operator(symbol: str, left: Type, right: Type) -> Type:
     if symbol == "->>":
         return "VARCHAR" if right and right[0] == TEXT_MARK and "*" not in right else None

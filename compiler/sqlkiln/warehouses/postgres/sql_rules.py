@@ -30,6 +30,10 @@ RULES = SqlRules(
         "num_nonnulls quote_literal quote_nullable json_build_array jsonb_build_array hash_record record_out "
         "record_send any_value hstore"
     ),
+    keyword_calls=words(
+        "normalize treat xmlattributes xmlexists xmlforest xmlparse xmlpi xmlroot xmlserialize json json_array "
+        "json_arrayagg json_exists json_query json_scalar json_serialize json_value"
+    ),
     checks_unused_ctes=True,
     checks_aggregate_order=True,
     unnamed="by_function",
