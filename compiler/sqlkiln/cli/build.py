@@ -48,11 +48,16 @@ build = _verb(
     "Load seeds, build models and snapshots, and run tests, in order. A failure skips what depends on it.",
     ["", "--select +orders --target prod", "--select state:modified+ --state bundle/dev"],
     options.full_refresh_option,
+    options.backfill_options,
     options.store_failures_option,
     options.kind_options,
 )
 run = _verb(
-    "run", "Build models.", ["", "--select tag:daily", "--select orders+ --full-refresh"], options.full_refresh_option
+    "run",
+    "Build models.",
+    ["", "--select tag:daily", "--select orders+ --full-refresh"],
+    options.full_refresh_option,
+    options.backfill_options,
 )
 test = _verb(
     "test",

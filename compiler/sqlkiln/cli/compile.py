@@ -27,6 +27,7 @@ _MOST_DIFF_LINES = 400
 @options.full_refresh_option
 @options.store_failures_option
 @options.as_of_option
+@options.backfill_options
 @options.selection_options
 @options.project_options
 @click.option("--threads", hidden=True, expose_value=False)

@@ -124,6 +124,15 @@ store_failures_option = click.option(
 as_of_option = click.option(
     "--as-of", metavar="TIME", help="The time that Jinja's clock reads, such as 2026-01-31T09:00."
 )
+backfill_options = _all_of(
+    click.option(
+        "--event-time-start",
+        metavar="TIME",
+        envvar=_variable("EVENT_TIME_START"),
+        help="Backfill microbatch models from this time.",
+    ),
+    click.option("--event-time-end", metavar="TIME", envvar=_variable("EVENT_TIME_END"), help="And up to this time."),
+)
 fail_fast_option = click.option(
     "--fail-fast", "-x", is_flag=True, envvar=_variable("FAIL_FAST"), help="Stop at the first failure."
 )
@@ -174,9 +183,12 @@ def options_from(given: dict[str, Any], **more: Any) -> "Options":
         "select": (*given.get("select", ()), *given.get("models", ())),
         "state": given.get("state") and given["state"].absolute(),
         "kinds": _kinds(given.get("kinds", ()), given.get("excluded_kinds", ())),
-        "as_of": _moment(given.get("as_of")),
+        **{name: _moment(name, given.get(name)) for name in ("as_of", "event_time_start", "event_time_end")},
         "workers": given.get("workers") or min(cores, _MOST_WORKERS),
     }
+    start, end = fields["event_time_start"], fields["event_time_end"]
+    if (start or end) and not (start and end and start < end):
+        raise error("bad-option", "a backfill needs both --event-time-start and a later --event-time-end")
     return Options(**fields | more)
 
 
@@ -193,13 +205,15 @@ def _kinds(included: tuple[str, ...], excluded: tuple[str, ...]) -> frozenset[st
     return frozenset(KINDS if not included or "all" in included else included) - frozenset(excluded)
 
 
-def _moment(text: str | None) -> Any:
+def _moment(name: str, text: str | None) -> Any:
     from datetime import UTC, datetime
 
     try:
         moment = datetime.fromisoformat(text) if text else None
     except ValueError:
         raise error(
-            "bad-option", f'--as-of cannot read "{text}"', help="write it like 2026-01-31 or 2026-01-31T09:00+01:00"
+            "bad-option",
+            f'--{name.replace("_", "-")} cannot read "{text}"',
+            help="write it like 2026-01-31 or 2026-01-31T09:00+01:00",
         ) from None
     return moment and (moment if moment.tzinfo else moment.replace(tzinfo=UTC))

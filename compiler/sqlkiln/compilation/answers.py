@@ -1,7 +1,7 @@
 """Answers one node's questions: by inference, then by evaluation, then from the lock file or the warehouse."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from sqlkiln import sql_text
@@ -19,7 +19,7 @@ from sqlkiln.facts.lock import lock_name, plain_rows
 from sqlkiln.facts.questions import Answer, ColumnsOf, KindOf, Query, Question, probe_sql, question_key
 from sqlkiln.graph.walks import ancestors
 from sqlkiln.project.nodes import Node, Reference, RelationName
-from sqlkiln.templating.deferred import MARKER
+from sqlkiln.templating.deferred import MARKER, run_marker
 from sqlkiln.templating.failures import RenderError, Signal
 from sqlkiln.templating.node_views import node_view
 from sqlkiln.templating.surroundings import Resolved
@@ -44,6 +44,7 @@ class Answers:
 
     def __init__(self, reader: Reader, node: Node) -> None:
         self.reader, self.world, self.node = reader, reader.world, node
+        self.syntax = self.world.warehouse.syntax
         self.incremental = False
         self.own_shape: Shape | None = None  # once its query is analysed
         self.is_built = False  # in its post-hooks
@@ -80,13 +81,24 @@ class Answers:
         if parent.relation is None:
             raise ProjectError  # parsing has reported it
         if parent.materialized != "ephemeral":
-            return Resolved(parent.relation)
+            return Resolved(parent.relation, None, self._batch_filter(parent))
         if published is None or published.inline is None:
             if published and published.fault:
                 raise ProjectError(published.fault)
             raise RenderError("ephemeral-ref", f"{parent.name} is ephemeral, so only a model or a test can read it")
         self.ephemerals[parent.id] = None
-        return Resolved(parent.relation, self.inline_name(parent))
+        return Resolved(parent.relation, self.inline_name(parent), self._batch_filter(parent))
+
+    def _batch_filter(self, parent: Node) -> Callable[[str], str] | None:
+        if not self.node.is_microbatch or (self.own_shape and not self.incremental):
+            return None  # hooks run once, around all the batches
+        self.reader.note("definition", parent.id)
+        if not (event_time := parent.config.get("event_time")):
+            return None
+        start, end = (f"'{run_marker(name)}'" for name in ("batch_start", "batch_end"))
+        alias = bare_name(f"batch_of_{parent.name}", self.world.warehouse)
+        values = {"event_time": event_time, "start": start, "end": end, "alias": alias}
+        return lambda name: self.world.writer.render("scripts/batch_rows.sql", relation=name, **values)
 
     def inline_name(self, node: Node) -> str:
         return bare_name(f"__dbt__cte__{node.relation and node.relation.identifier}", self.world.warehouse)
@@ -96,7 +108,7 @@ class Answers:
 
     def finished(self, sql: str) -> str:
         """Rendered SQL as a script holds it."""
-        return sql_text.tidy(sql_text.replace_in_code(sql, self.short_names))
+        return sql_text.tidy(sql_text.replace_in_code(sql, self.short_names, self.syntax), self.syntax)
 
     def is_incremental(self) -> bool:
         self.read_incremental = True
@@ -200,7 +212,7 @@ class Answers:
     def query_columns(self, sql: str) -> list[tuple[str, str | None]]:
         from sqlkiln.analysis.query import analyse
 
-        sql = self.finished(sql_text.without_semicolon(sql))
+        sql = self.finished(sql_text.without_semicolon(sql, self.syntax))
         shapes = [found.shape for found in map(self.published, self.node.depends_on) if found]
         if not any(shape.types_rest_on for shape in shapes):
             if columns := analyse(sql, self.inputs(self.node.depends_on), self.world.warehouse).columns:
@@ -224,7 +236,7 @@ class Answers:
 
     def result(self, statement: int) -> Answer:
         sql = self._statements[statement]
-        if not sql_text.only_reads(sql):
+        if not sql_text.only_reads(sql, self.syntax):
             return Answer((), ())
         self._unanswered.pop(statement, None)
         if MARKER.search(sql := run_values.as_constants(sql, self.reader)):
@@ -261,7 +273,9 @@ class Answers:
     def _look_up(self, question: Question, wanted: Question) -> Answer:
         key, live = question_key(question), self.world.live
         self.reader.note("answer", key)
-        writes = [self._statements[n] for n in self._unanswered if not sql_text.only_reads(self._statements[n])]
+        writes = [
+            self._statements[n] for n in self._unanswered if not sql_text.only_reads(self._statements[n], self.syntax)
+        ]
         if not self.world.is_build and (culprit := _statement_that_changes(question, writes)):
             message = f"{self.node.name} asks for {question} after it has run `{culprit[:80]}`"
             raise RenderError(

@@ -47,7 +47,9 @@ def compile_analysis(render: Render, answers: Answers) -> CompiledNode:
     diagnostics: list[Diagnostic] = []
     query = render_query(render, answers)
     analysis = analysed(query.own, answers, diagnostics)
-    body = "\n".join(sql_text.terminated(ready(sql, answers.reader)) for sql in [*query.statements, query.whole])
+    body = "\n".join(
+        sql_text.terminated(ready(sql, answers.reader), answers.syntax) for sql in [*query.statements, query.whole]
+    )
     file = script(answers.reader, render.node, "analysis", body)
     return CompiledNode(query.whole, None, (file,), Shape(analysis.columns), analysis.used, (), tuple(diagnostics))
 
@@ -66,7 +68,7 @@ def compile_source(render: Render, answers: Answers) -> CompiledNode:
     if not limits or not (details["loaded_at_field"] or details["loaded_at_query"]):
         return compiled
     if query := details["loaded_at_query"]:
-        select = answers.finished(sql_text.without_semicolon(render.text(query, node.at)))
+        select = answers.finished(sql_text.without_semicolon(render.text(query, node.at), answers.syntax))
     else:
         relation, condition = answers.world.stored(node.relation), details["freshness"].get("filter")
         select = writer.render(

@@ -63,7 +63,8 @@ def _perform(work: Callable[[Reader, Any], Outcome], world: World, job: Job) -> 
 
 @contextlib.contextmanager
 def open_jobs(configuration: Configuration, options: Options, progress: Progress) -> Iterator[Jobs]:
-    settings = (configuration, options.variables, options.full_refresh, options.store_failures, code_identity())
+    flags = (options.full_refresh, options.store_failures, options.event_time_start, options.event_time_end)
+    settings = (configuration, options.variables, flags, code_identity())
     identity = digest(repr(settings).encode())
     purpose = "build" if options.run_id else "compile"
     folder = configuration.scratch / "sqlkiln"

@@ -28,6 +28,8 @@ class Options(Struct, frozen=True, kw_only=True):
     full_refresh: bool = False
     store_failures: bool = False
     as_of: datetime | None = None
+    event_time_start: datetime | None = None
+    event_time_end: datetime | None = None
     run_id: str | None = None  # set where the scripts are applied at once, so that they may hold the run's values
 
     inline: str | None = None  # a query to compile as if it were an analysis

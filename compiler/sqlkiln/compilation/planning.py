@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping
+from datetime import UTC, datetime
 from typing import Any
 
 from sqlkiln.compilation.options import Options
@@ -124,7 +125,7 @@ def _texts(node: Node, *keys: str) -> tuple[str, ...]:
 def incremental_settings(node: Node, world: World) -> dict[str, Any]:
     key, strategy = _texts(node, "unique_key"), node.config.get("incremental_strategy")
     if strategy in (None, "", "default"):
-        strategy = "delete+insert"
+        strategy = world.warehouse.default_strategy
     if strategy not in world.warehouse.incremental_strategies:
         known = world.warehouse.incremental_strategies
         message = f'sqlkiln has no incremental strategy "{strategy}" on {world.warehouse.title}'
@@ -134,11 +135,39 @@ def incremental_settings(node: Node, world: World) -> dict[str, Any]:
     if updated and excluded:
         raise _invalid(node, "merge_exclude_columns", "give merge_update_columns or merge_exclude_columns, not both")
     return {
-        "strategy": strategy if key else "append",
+        "strategy": strategy if key or strategy not in ("delete+insert", "merge") else "append",
         "unique_key": () if strategy == "append" else key,
         "predicates": _texts(node, "predicates") or _texts(node, "incremental_predicates"),
         "merge_update_columns": updated,
         "merge_exclude_columns": excluded,
+        "on_schema_change": choice(node, "on_schema_change", _SCHEMA_CHANGES, "ignore"),
+    }
+
+
+def microbatch_settings(node: Node, options: Options) -> dict[str, Any]:
+    config = node.config
+    for key in ("event_time", "begin"):
+        if not config.get(key):
+            raise _invalid(node, "incremental_strategy", f"a microbatch model needs the config {key}")
+    try:
+        begin = datetime.fromisoformat(str(config["begin"]))
+    except ValueError:
+        raise _invalid(node, "begin", f"begin must be a date such as 2026-01-31, not {config['begin']}") from None
+    if not str(lookback := config.get("lookback", 1)).isdecimal():
+        raise _invalid(node, "lookback", "lookback must be a whole number of batches")
+
+    def utc(moment: datetime | None) -> str | None:
+        return str((moment.astimezone(UTC) if moment.tzinfo else moment).replace(tzinfo=None)) if moment else None
+
+    return {
+        "event_time": str(config["event_time"]),
+        "batch_size": choice(node, "batch_size", ("hour", "day", "month", "year"), None),
+        "begin": utc(begin),
+        "lookback": int(lookback),
+        "start": utc(options.event_time_start),
+        "end": utc(options.event_time_end),
+        "full_refresh": refreshes_fully(node, options),
+        "unique_key": _texts(node, "unique_key"),
         "on_schema_change": choice(node, "on_schema_change", _SCHEMA_CHANGES, "ignore"),
     }
 

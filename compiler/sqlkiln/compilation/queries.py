@@ -29,9 +29,11 @@ def render_query(render: Render, answers: Answers) -> RenderedQuery:
     node = render.node
     answers.ephemerals = {}
     text = render_test(render) if node.test else render.text(node.code, node.at, once=True)
-    own = answers.finished(sql_text.without_semicolon(text))
+    own = answers.finished(sql_text.without_semicolon(text, answers.syntax))
     if node.kind != "analysis":
-        if (";" in own or own.startswith(("--", "/*")) or not own) and len(parts := sql_text.statements(own)) != 1:
+        if (";" in own or own.startswith(("--", "/*")) or not own) and len(
+            parts := sql_text.statements(own, answers.syntax)
+        ) != 1:
             what = "more than one statement" if parts else "no SQL"
             help = "put other statements in a pre_hook or a post_hook" if parts else ""
             raise error("not-one-query", f"{node.name} renders {what}, and must be one query", node.at, help)
@@ -60,7 +62,9 @@ def _inline(answers: Answers, id: str) -> Inline:
 
 def with_inlined(sql: str, inlines: dict[str, Inline], answers: Answers) -> str:
     nodes = answers.world.nodes
-    return sql_text.with_ctes(sql, [(answers.inline_name(nodes[id]), inline.select) for id, inline in inlines.items()])
+    return sql_text.with_ctes(
+        sql, [(answers.inline_name(nodes[id]), inline.select) for id, inline in inlines.items()], answers.syntax
+    )
 
 
 def analysed(sql: str, answers: Answers, diagnostics: list[Diagnostic], own: Input | None = None) -> Analysis:

@@ -20,6 +20,8 @@ from sqlkiln.diagnostics import Diagnostic, error
 from sqlkiln.templating.render import Render
 from sqlkiln.warehouses import plans
 
+_TwoForms = plans.Incremental | plans.Microbatch
+
 
 def compile_seed(render: Render, answers: Answers) -> CompiledNode:
     from sqlkiln.analysis.types import catalog_type
@@ -27,7 +29,10 @@ def compile_seed(render: Render, answers: Answers) -> CompiledNode:
     node, world = render.node, answers.world
     planning.refuse_unsupported(node, world)
     table = seed_table(world, node)
-    typed = tuple((column.name, world.warehouse.seed_type(column)) for column in table.columns)
+    typed = tuple(
+        (column.name, world.warehouse.seed_type(column, (row[index] for row in table.rows)))
+        for index, column in enumerate(table.columns)
+    )
     for name, _ in typed:
         planning.check_length(name, node, world)
     columns = tuple(Column(name, catalog_type(type, world.warehouse)) for name, type in typed)
@@ -63,21 +68,25 @@ def compile_model(render: Render, answers: Answers) -> CompiledNode:
         diagnostics += breaches(node, contract, shape.columns, world.warehouse)
     if contract and node.materialized in ("table", "incremental"):
         shape = Shape(contracted_columns(contract, shape.columns, world.warehouse), exists=True)
-    plan = _plan(render, answers, query, planning.shared_settings(node, world) | {"contract": contract})
+    shared = planning.shared_settings(node, world) | {"contract": contract, "known_columns": _certain_columns(shape)}
+    plan = _plan(render, answers, query, shared)
     answers.own_shape = _with_snapshot_columns(shape, plan, answers) if isinstance(plan, plans.Snapshot) else shape
 
     used, later_statements = analysis.used, None
-    if isinstance(plan, plans.Incremental) and answers.read_incremental:
+    if isinstance(plan, _TwoForms) and answers.read_incremental and planning.runs_incrementally(node, world.options):
         plan, later = _with_incremental_form(render, answers, plan)
         if later and later.own != query.own:
-            later_used = analysed(later.own, answers, diagnostics, _own_input(answers)).used
+            later_analysis = analysed(later.own, answers, diagnostics, _own_input(answers))
+            if _typed_names(later_analysis.columns) != _typed_names(analysis.columns):
+                plan = replace(plan, known_columns=None)
+            later_used = later_analysis.used
             both = None if used is None or later_used is None else {*used, *later_used}
             used = None if both is None else tuple(sorted(origin for origin in both if origin.node != node.id))
         later_statements = sorted_statements(later.statements, answers.reader) if later else None
     diagnostics += _unknown_keys(plan, answers, shape)
     first_statements = sorted_statements(query.statements, answers.reader)
     scripts, shape = _scripts(render, answers, plan, query.guards, first_statements, later_statements)
-    later_select = plan.incremental_select if isinstance(plan, plans.Incremental) else None
+    later_select = plan.incremental_select if isinstance(plan, _TwoForms) else None
     return CompiledNode(query.whole, later_select, scripts, shape, used, (), tuple(diagnostics))
 
 
@@ -88,8 +97,8 @@ def _plan(render: Render, answers: Answers, query: RenderedQuery, shared: dict[s
         return ready(answers.finished(sql), answers.reader)
 
     header = render.member("config").get("sql_header", "")
-    if not sql_text.is_blank(header):
-        shared["sql_header"] = sql_text.terminated(finished(header))
+    if not sql_text.is_blank(header, answers.syntax):
+        shared["sql_header"] = sql_text.terminated(finished(header), answers.syntax)
     if node.kind == "snapshot":
         return plans.Snapshot(
             select=query.whole, **planning.with_sql(planning.snapshot_settings(node), finished), **shared
@@ -102,14 +111,25 @@ def _plan(render: Render, answers: Answers, query: RenderedQuery, shared: dict[s
         )
     if node.materialized == "incremental":
         settings = planning.with_sql(planning.incremental_settings(node, world), finished)
+        if node.is_microbatch:
+            settings = planning.microbatch_settings(node, world.options)
+            return plans.Microbatch(select=query.whole, incremental_select=query.whole, **settings, **shared)
         if planning.runs_incrementally(node, world.options):
             return plans.Incremental(select=query.whole, incremental_select=query.whole, **settings, **shared)
     return plans.Table(select=query.whole, **shared)
 
 
-def _with_incremental_form(
-    render: Render, answers: Answers, plan: plans.Incremental
-) -> tuple[plans.Incremental, RenderedQuery | None]:
+def _certain_columns(shape: Shape) -> tuple[Column, ...] | None:
+    if shape.columns is None or shape.names_rest_on:
+        return None
+    return tuple(Column(column.name) for column in shape.columns) if shape.types_rest_on else shape.columns
+
+
+def _typed_names(columns: tuple[Column, ...] | None) -> list[tuple[str, str | None]]:
+    return [(column.name, column.type) for column in columns or ()]
+
+
+def _with_incremental_form(render: Render, answers: Answers, plan: _TwoForms) -> tuple[_TwoForms, RenderedQuery | None]:
     answers.incremental = True
     try:
         later = render_query(render.again(), answers)
@@ -136,7 +156,7 @@ def _with_snapshot_columns(shape: Shape, plan: plans.Snapshot, answers: Answers)
     names = [meta.dbt_scd_id, meta.dbt_updated_at, meta.dbt_valid_from, meta.dbt_valid_to]
     names += [meta.dbt_is_deleted] if plan.hard_deletes == "new_record" else []
     warehouse = answers.world.warehouse
-    text = warehouse.seed_types["text"]
+    text = None if "{" in warehouse.seed_types["text"] else warehouse.seed_types["text"]
     by_name = {warehouse.name_key(column.name): column.type for column in shape.columns}
     clock = warehouse.seed_types["timestamp"]
     time = by_name.get(warehouse.name_key(warehouse.stored_column(plan.updated_at))) if plan.updated_at else clock

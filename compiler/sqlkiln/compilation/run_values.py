@@ -3,16 +3,20 @@
 import re
 from datetime import UTC
 
-from sqlkiln import sql_text
 from sqlkiln.compilation.world import Reader
+from sqlkiln.templating.failures import RenderError
 
 _MARKER = re.compile(r"<<sqlkiln run (\w+)>>")
 _TYPE_BEFORE = re.compile(r"(?i)\b(timestamp(?:tz)?(?:\s+with(?:out)?\s+time\s+zone)?|date)\s*$")
+_BATCH_BOUND = re.compile(r"(?i)(?:\b(timestamp|timestamptz|date)\s+)?'<<sqlkiln run (batch_start|batch_end)>>'")
 _WANTS_TEXT_AFTER = re.compile(r"(?i)\s*(::|as\b|\|\|)")
 
 
 def as_constants(sql: str, reader: Reader) -> str:
     def constant(marker: re.Match[str]) -> str:
+        if marker[1].startswith("batch_"):
+            message = "a batch's bounds can stand only as a whole string literal in the model's own query"
+            raise RenderError("run-value", message, "write '{{ model.batch.event_time_start }}'")
         return reader.invocation_id() if marker[1] == "invocation_id" else str(reader.clock().astimezone(UTC))
 
     return _MARKER.sub(constant, sql)
@@ -22,11 +26,16 @@ def filled(sql: str, reader: Reader) -> str:
     """A marker in a plain string literal becomes an expression. Anywhere else only a constant can stand."""
     if "<<sqlkiln run " not in sql:
         return sql
-    reader.note("clock")
+    warehouse = reader.world.warehouse
+
+    def batch_bound(found: re.Match[str]) -> str:
+        return f"cast({warehouse.run_values[found[2]]} as {found[1]})" if found[1] else warehouse.run_values[found[2]]
+
+    sql = _BATCH_BOUND.sub(batch_bound, sql)
     if reader.world.is_build:
         return as_constants(sql, reader)
     parts, done = [], 0
-    for token in sql_text.TOKEN.finditer(sql):
+    for token in warehouse.syntax.token.finditer(sql):
         if _MARKER.search(token[0]):
             before = sql[done : token.start()]
             if token.lastgroup == "comment":
@@ -37,7 +46,7 @@ def filled(sql: str, reader: Reader) -> str:
                 parts += [before[: typed.start()], f"cast({_text(token[0], reader)} as {typed[1]})"]
             elif token[0] == "'<<sqlkiln run run_started_at>>'" and not _is_text(before, sql, token.end()):
                 # The literal would have taken the type of what it is compared with or stored in.
-                parts += [before, f"cast({_text(token[0], reader)} as timestamp with time zone)"]
+                parts += [before, f"cast({_text(token[0], reader)} as {warehouse.seed_types['timestamptz'].lower()})"]
             else:
                 parts += [before, _text(token[0], reader)]
             done = token.end()

@@ -133,7 +133,7 @@ def _model_query(facts: _WithFixtures, own_table: str | None) -> str:
         problem.trail.append((facts.test.at, None))
         raise
     facts.take_statements()
-    return ready(facts.finished(sql_text.without_semicolon(text)), facts.reader)
+    return ready(facts.finished(sql_text.without_semicolon(text, facts.syntax)), facts.reader)
 
 
 def _table(
@@ -141,7 +141,7 @@ def _table(
 ) -> _Table:
     rows, format = fixture.get("rows") or [], fixture.get("format", "dict")
     if format == "sql" and isinstance(rows, str):
-        return _Table(name, sql_text.without_semicolon(rows.strip()))
+        return _Table(name, sql_text.without_semicolon(rows.strip(), warehouse.syntax))
     if format == "csv" and isinstance(rows, str):
         rows = [{key: value or None for key, value in row.items()} for row in csv.DictReader(io.StringIO(rows.strip()))]
     if not isinstance(rows, list) or not all(isinstance(row, dict) and None not in row for row in rows):

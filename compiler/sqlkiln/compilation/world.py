@@ -97,7 +97,7 @@ class World:
             variables=options.variables,
             full_refresh=options.full_refresh,
             store_failures=options.store_failures,
-            library=MacroLibrary(self.macros.values(), configuration.packages, self.warehouse.name),
+            library=MacroLibrary(self.macros.values(), configuration.packages, self.warehouse),
             sandbox=Sandbox(),
             members=MEMBERS,
         )

@@ -63,14 +63,17 @@ def probe_sql(question: Question, writer: ScriptWriter) -> str:
     """A query for one text value that changes when the answer does."""
     asking = asking_sql(question, writer)
     if isinstance(question, Query):
-        return writer.render("questions/rows_probe.sql", query=asking, ordered=order_matters(asking))
+        return writer.render(
+            "questions/rows_probe.sql",
+            query=asking,
+            ordered=order_matters(sql_text.masked(asking, writer.warehouse.syntax).lower()),
+        )
     template = "kind_probe" if isinstance(question, KindOf) else "columns_probe"
     return writer.render(f"questions/{template}.sql", query=asking)
 
 
-def order_matters(sql: str) -> bool:
+def order_matters(code: str) -> bool:
     """Rows sorted by a count often tie, and an engine may then give them in another order each time."""
-    code = sql_text.masked(sql).lower()
     for clause in reversed(list(re.finditer(r"\border\s+by\b", code))):
         rest = code[clause.end() :]
         if rest.count("(") == rest.count(")"):

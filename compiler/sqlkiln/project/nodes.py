@@ -90,6 +90,10 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.config.get("enabled") is not False
 
     @property
+    def is_microbatch(self) -> bool:
+        return self.materialized == "incremental" and self.config.get("incremental_strategy") == "microbatch"
+
+    @property
     def is_stored(self) -> bool:
         """Whether the bundle builds a relation for it."""
         return self.kind in ("model", "seed", "snapshot") and self.materialized != "ephemeral"

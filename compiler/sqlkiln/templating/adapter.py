@@ -135,7 +135,7 @@ def run_statements(render: Render, sql: Any) -> Any:
     facts = render.facts
     if facts is None:
         return render.undefined("a query has no result while `execute` is false")
-    numbers = [facts.statement(statement) for statement in sql_text.statements(str(sql))]
+    numbers = [facts.statement(statement) for statement in sql_text.statements(str(sql), render.scene.warehouse.syntax)]
     if not numbers:
         return None
     return ResultTable(lambda: facts.result(numbers[-1]), partial(render.member("log"), info=True))

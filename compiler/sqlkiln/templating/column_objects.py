@@ -39,7 +39,7 @@ class MacroColumn:
     @property
     def data_type(self) -> str:
         if self.is_string() and (self.char_size or self.dtype.lower() not in self._warehouse.unsized_text_types):
-            return ColumnFactory.string_type(self.string_size())
+            return self._warehouse.sized_text_type.format(self.string_size())
         return ColumnFactory.numeric_type(self.dtype, self.numeric_precision, self.numeric_scale)
 
     def is_string(self) -> bool:
@@ -103,9 +103,8 @@ class ColumnFactory:
     def translate_type(self, dtype: str) -> str:
         return self._warehouse.type_labels.get(dtype.upper(), dtype)
 
-    @staticmethod
-    def string_type(size: int) -> str:
-        return f"character varying({size})"
+    def string_type(self, size: int) -> str:
+        return self._warehouse.sized_text_type.format(size)
 
     @staticmethod
     def numeric_type(dtype: str, precision: Any, scale: Any) -> str:

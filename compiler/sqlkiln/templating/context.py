@@ -16,7 +16,7 @@ from sqlkiln.templating.failures import RenderError
 from sqlkiln.templating.functions import FUNCTIONS, modules
 from sqlkiln.templating.later import LaterList, LaterMapping
 from sqlkiln.templating.node_views import copied, graph_view, node_view
-from sqlkiln.templating.relations import Relation, RelationFactory, relation_for, stand_in
+from sqlkiln.templating.relations import Relation, RelationFactory, read_as, relation_for, stand_in
 from sqlkiln.templating.render import Render
 from sqlkiln.templating.values import UNSET
 
@@ -41,9 +41,11 @@ def refer(render: Render, reference: Reference) -> Relation:
         return _this(render)
     found = render.facts.resolve(reference)
     if found.written_as:
-        return stand_in(render.scene.warehouse, found.relation, found.written_as)
-    render.facts.written(found.relation)
-    return relation_for(render.scene.warehouse, found.relation)
+        relation = stand_in(render.scene.warehouse, found.relation, found.written_as)
+    else:
+        render.facts.written(found.relation)
+        relation = relation_for(render.scene.warehouse, found.relation)
+    return read_as(relation, found.narrowed(str(relation))) if found.narrowed else relation
 
 
 def _ref(render: Render, *names: Any, version: Any = None, v: Any = None) -> Relation:
@@ -236,10 +238,23 @@ def _database_schemas(render: Render) -> list[tuple[str, str]]:
     return sorted({(relation.database, relation.schema) for relation in stored if relation})
 
 
+def _batch_is_unknown() -> NoReturn:
+    help = "write it in quotes, '{{ model.batch.event_time_start }}', and work on it in SQL"
+    raise RenderError(
+        "run-value", "a batch's bounds are found when the script runs, so Jinja cannot look into them", help
+    )
+
+
 def _model(render: Render) -> dict[str, Any]:
     scene, node = render.scene, render.node
     name = _own_name(render)
     view = node_view(node, scene.warehouse, scene.packages[node.package].folder)
+    if render.execute and node.is_microbatch:
+        bounds = {
+            f"event_time_{end}": Deferred(run_marker(f"batch_{end}"), _batch_is_unknown) for end in ("start", "end")
+        }
+        view["batch"] = bounds
+        view["config"] |= {f"__dbt_internal_microbatch_{key}": bound for key, bound in bounds.items()}
     return view | {"database": name.database, "schema": name.schema}
 
 

@@ -10,6 +10,7 @@ from sqlkiln.project.blocks import find_macros
 from sqlkiln.project.nodes import Macro
 from sqlkiln.project.packages import Package
 from sqlkiln.warehouses import FOLDER
+from sqlkiln.warehouses.warehouse import Warehouse
 
 BUILT_IN = "dbt"
 COMPILED_NAME = "this_macro"
@@ -22,15 +23,12 @@ _REPLACED = (("dbt_utils", "default__date_spine"), ("dbt_date", "default__date_s
 
 
 class MacroLibrary:
-    def __init__(self, macros: Iterable[Macro], packages: Mapping[str, Package], warehouse: str) -> None:
+    def __init__(self, macros: Iterable[Macro], packages: Mapping[str, Package], warehouse: Warehouse) -> None:
         self._project = next(iter(packages.values()))
-        self._prefixes = (f"{warehouse}__", "default__")
+        self._prefixes = [f"{name}__" for name in (warehouse.name, *warehouse.dispatches_as, "default")]
         self.by_package: dict[str, dict[str, Macro]] = {name: {} for name in (*packages, BUILT_IN)}
         for macro in (*_built_in(warehouse), *macros):
             self.by_package[macro.package][macro.name] = macro
-        for package, name in _REPLACED:
-            if name in self.by_package.get(package, ()):
-                self.by_package[package][name] = self.by_package[BUILT_IN][name]
         self._visible: dict[tuple[str, str], dict[str, Macro]] = {}
 
     def visible(self, node_package: str, macro_package: str) -> Mapping[str, Macro]:
@@ -42,6 +40,12 @@ class MacroLibrary:
         return self._visible[node_package, macro_package]
 
     def dispatch(self, name: str, namespace: str | None, node_package: str) -> Macro | None:
+        found = self._dispatched(name, namespace, node_package)
+        if found and (found.package, found.name) in _REPLACED:
+            return self._dispatched(name, BUILT_IN, node_package)
+        return found
+
+    def _dispatched(self, name: str, namespace: str | None, node_package: str) -> Macro | None:
         if namespace in self._project.dispatch:
             places = [self.by_package.get(package, {}) for package in self._project.dispatch[namespace]]
         elif namespace in self.by_package:
@@ -62,8 +66,8 @@ def compilable(macro: Macro) -> str:
     return _CLOSING.sub(r"endmacro\1", source)
 
 
-def _built_in(warehouse: str) -> Iterator[Macro]:
-    for folder in ("common", warehouse):
+def _built_in(warehouse: Warehouse) -> Iterator[Macro]:
+    for folder in ("common", *warehouse.dispatches_as, warehouse.name):
         for file in sorted((FOLDER / folder / "macros").glob("*.sql")):
             for found in find_macros(file.read_text(encoding="utf-8"), file.name, BUILT_IN):
                 yield (macro := replace(found, at=Location("")))

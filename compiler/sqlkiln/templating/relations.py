@@ -30,6 +30,9 @@ class Relation(Mapping[str, Any]):
         self.database, self.schema, self.identifier = self.path.values()
         self.name = self.table = self.identifier
         self.type = type
+        self._read_as: str | None = None
+        for alias, part in warehouse.part_aliases.items():
+            setattr(self, alias, self.path[part])
         self.quote_policy, self.include_policy = dict(quote_policy), dict(include_policy)
 
     is_table = property(lambda self: self.type == "table")
@@ -71,6 +74,9 @@ class Relation(Mapping[str, Any]):
         return self.replace_path(identifier=None)
 
     def information_schema(self, view_name: str | None = None) -> "Relation":
+        if self._warehouse.information_schema_per_schema and self.schema and view_name != "SCHEMATA":
+            name = ".".join(filter(None, ["INFORMATION_SCHEMA", view_name]))
+            return self.incorporate(path={"identifier": name}, type="view", quote_policy={"identifier": False})
         path = {"schema": "INFORMATION_SCHEMA", "identifier": view_name}
         return self.incorporate(path=path, type="view", quote_policy={"schema": False, "identifier": False})
 
@@ -82,7 +88,7 @@ class Relation(Mapping[str, Any]):
         return all(wanted is None or str(own).lower() == wanted.lower() for own, wanted in pairs)
 
     def __str__(self) -> str:
-        return self.render()
+        return self._read_as or self.render()
 
     def __repr__(self) -> str:
         return f"<Relation {self}>"
@@ -117,6 +123,13 @@ def relation_for(warehouse: Warehouse, name: RelationName, type: str | None = No
 def stand_in(warehouse: Warehouse, name: RelationName, written: str) -> Relation:
     """A bare name, such as an ephemeral model's, that has the columns of another relation."""
     return Relation(warehouse, {"identifier": written}, "cte", dict.fromkeys(_PARTS, False), _ALL, name)
+
+
+def read_as(relation: Relation, subquery: str) -> Relation:
+    """It is written as that subquery, unless a template calls its render()."""
+    narrowed = relation.incorporate()
+    narrowed._read_as = subquery
+    return narrowed
 
 
 def name_of(relation: Relation) -> RelationName:

@@ -1,6 +1,6 @@
 """What a render may ask of the world outside its template. Whoever answers can note what was read."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Any, Protocol
 
@@ -31,6 +31,7 @@ class Surroundings(Protocol):
 class Resolved(Struct, frozen=True):
     relation: RelationName
     written_as: str | None = None  # a bare name that stands for it, such as an ephemeral model's
+    narrowed: Callable[[str], str] | None = None  # in a microbatch model: from its name, a subquery for one batch
 
 
 class Facts(Protocol):

@@ -8,6 +8,8 @@ from typing import Any, ClassVar, Literal
 
 from msgspec import Struct
 
+from sqlkiln.columns import Column
+
 
 class StoredName(Struct, frozen=True, order=True, array_like=True, gc=False):
     """A relation as the catalog stores it."""
@@ -57,6 +59,7 @@ class RelationPlan(Struct, frozen=True, kw_only=True):
     comment: str | None = None
     column_comments: dict[str, str] = {}  # by declared name; the relation may lack some of these columns
     contract: Contract | None = None
+    known_columns: tuple[Column, ...] | None = None  # of its query, where they are certain whatever the sources hold
     options: dict[str, Any] = {}  # the warehouse's own configs, as its `read_options` returns them
 
 
@@ -82,7 +85,7 @@ class Incremental(RelationPlan, frozen=True, kw_only=True):
     template = "incremental"
     select: str  # for the first run
     incremental_select: str  # for every later run; often the same text
-    strategy: Literal["append", "delete+insert", "merge"]  # always append where there is no key
+    strategy: Literal["append", "delete+insert", "merge", "insert_overwrite"]  # the middle two always have a key
     unique_key: tuple[str, ...] = ()
     predicates: tuple[str, ...] = ()
     merge_update_columns: tuple[str, ...] = ()
@@ -92,6 +95,27 @@ class Incremental(RelationPlan, frozen=True, kw_only=True):
     # Set where the hooks read is_incremental(): they then stand in for pre_hooks and post_hooks on later runs.
     incremental_pre_hooks: tuple[str, ...] | None = None
     incremental_post_hooks: tuple[str, ...] | None = None
+
+
+class Microbatch(RelationPlan, frozen=True, kw_only=True):
+    """Runs `select` once for each batch, and replaces the stored rows whose event_time lies in the batch.
+
+    `select` reads a batch's bounds through the warehouse's run_values. Times are ISO text, in UTC, with no zone.
+    """
+
+    template = "microbatch"
+    select: str  # for every batch of a first run or a full refresh
+    incremental_select: str
+    event_time: str
+    batch_size: Literal["hour", "day", "month", "year"]
+    begin: str  # where a first run or a full refresh starts
+    lookback: int = 1  # how many batches before the present one a later run redoes
+    start: str | None = None  # with `end`, a backfill: just the batches between them, on any run
+    end: str | None = None
+    full_refresh: bool = False
+    unique_key: tuple[str, ...] = ()
+    on_schema_change: Literal["ignore", "fail", "append_new_columns", "sync_all_columns"] = "ignore"
+    incremental_guards: tuple[Guard, ...] = ()
 
 
 class SnapshotColumns(Struct, frozen=True):

@@ -1,5 +1,6 @@
 """Turns a plan into SQL through the warehouse's templates."""
 
+from functools import partial
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -14,6 +15,7 @@ class ScriptWriter:
     """A template is looked for in the warehouse's folder, then in `common`."""
 
     def __init__(self, warehouse: Warehouse) -> None:
+        self.warehouse = warehouse
         self._templates = Environment(
             loader=FileSystemLoader([FOLDER / warehouse.name, FOLDER / "common"]),
             undefined=StrictUndefined,
@@ -25,7 +27,7 @@ class ScriptWriter:
             "quote": warehouse.quote,
             "literal": warehouse.text_literal,
             "stored_column": warehouse.stored_column,
-            "terminated": sql_text.terminated,
+            "terminated": partial(sql_text.terminated, syntax=warehouse.syntax),
             "comment_text": sql_text.comment_text,
             **warehouse.script_filters,
         }

@@ -1,7 +1,7 @@
 """All that differs between warehouses, as flags, tables and small functions."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from sqlkiln.project.nodes import RelationName
 from sqlkiln.project.seeds.table import SeedColumn
+from sqlkiln.sql_text import STANDARD, Syntax
 from sqlkiln.warehouses.plans import StoredName
 from sqlkiln.warehouses.sql_rules import SqlRules
 
@@ -27,6 +28,8 @@ class Warehouse(Struct, frozen=True, kw_only=True):
     name: str  # a profile's `type`, and the name of its folder here
     title: str
     rules: SqlRules
+    syntax: Syntax = STANDARD
+    dispatches_as: tuple[str, ...] = ()  # other warehouses whose macros serve when it has none of its own
 
     read_profile: Callable[[Mapping[str, Any]], TargetSettings]
     connection_url: Callable[[Mapping[str, Any], Path], str]
@@ -38,18 +41,24 @@ class Warehouse(Struct, frozen=True, kw_only=True):
     names_ignore_case: bool  # even when quoted
     max_name_bytes: int | None
     crosses_databases: bool
+    always_names_database: bool = False
+    part_aliases: Mapping[str, str] = {}  # its own words for a relation's database and schema
+    information_schema_per_schema: bool = False
 
     materializations: frozenset[str]
     incremental_strategies: frozenset[str]
+    default_strategy: str = "delete+insert"
     option_keys: frozenset[str]  # configs of its own
     read_options: Callable[[Mapping[str, Any]], dict[str, Any]]  # raises ValueError with a message for the author
-    seed_types: Mapping[str, str]
+    seed_types: Mapping[str, str]  # by kind; with {precision} and {scale}, or {bytes} for the longest text
     bare_decimal_scale: int | None = None  # the digits that `numeric` keeps after the point; None for all
     type_labels: Mapping[str, str]  # what api.Column.translate_type knows
     splits_type_sizes: bool  # whether a Column's dtype leaves out what follows in brackets
+    sized_text_type: str = "character varying({})"
     unsized_text_types: frozenset[str]  # a Column's data_type gives any other text type a size
     contract_equivalents: tuple[frozenset[str], ...]  # types, without sizes, that satisfy one another in a contract
-    run_values: Mapping[str, str]  # run_started_at and invocation_id, as expressions for text
+    # Expressions: run_started_at and invocation_id as text; a microbatch's batch_start and batch_end as timestamps.
+    run_values: Mapping[str, str]
 
     text_literal: Callable[[str], str]
     script_filters: Mapping[str, Callable[..., Any]]
@@ -81,7 +90,7 @@ class Warehouse(Struct, frozen=True, kw_only=True):
         database, schema, name = self.written(relation)
         stored_database, stored_schema = self.stored_column(database), self.stored_column(schema)
         own = not relation.database or self.name_key(relation.database) == self.name_key(target.database)
-        if own and stored_schema.lower() not in target.other_catalogs:
+        if own and not self.always_names_database and stored_schema.lower() not in target.other_catalogs:
             return StoredName("", stored_schema, self.stored_column(name), f"{schema}.{name}")
         if not relation.database:
             database, stored_database = self.quote(target.database), target.database
@@ -90,6 +99,9 @@ class Warehouse(Struct, frozen=True, kw_only=True):
     def relation_key(self, relation: StoredName) -> str:
         return self.name_key(f"{relation.database}\0{relation.schema}\0{relation.name}")
 
-    def seed_type(self, column: SeedColumn) -> str:
-        inferred = self.seed_types[column.kind].format(precision=column.precision, scale=column.scale)
-        return column.declared_type or inferred
+    def seed_type(self, column: SeedColumn, cells: Iterable[str | None] = ()) -> str:
+        if column.declared_type:
+            return column.declared_type
+        pattern = self.seed_types[column.kind]
+        longest = max((len(cell.encode()) for cell in cells if cell), default=1) if "{bytes}" in pattern else 0
+        return pattern.format(precision=column.precision, scale=column.scale, bytes=longest)
