@@ -88,6 +88,27 @@ def configure(options: Options) -> Configuration:
     )
 
 
+def project_alone(options: Options) -> tuple[Path, Package]:
+    """For commands that must work while the profile or the packages are wrong. Folder configs are not rendered."""
+    root = package_files.find_project(options.project_dir)
+    return root, package_files.read_package(root, "", _renderer(options, hide_secrets=True), [], with_configs=False)
+
+
+def target_summary(options: Options) -> str:
+    """It holds no credential."""
+    root, render = package_files.find_project(options.project_dir), _renderer(options, hide_secrets=True)
+    output = _output(root, options)
+    warehouse = _warehouse(output, render)
+    target = _settings(warehouse, _offline_values(output, warehouse, render)[0], output.at)
+    shown = {"database": target.database, "schema": target.schema} | _without_credentials(
+        target.visible, ("target",), {}
+    )
+    settings = ", ".join(
+        f"{key} {value}" for key, value in shown.items() if key != "dbname" and not MARKER.search(str(value))
+    )
+    return f"{output.profile}, target {output.target}, in {output.at.path}: {warehouse.title}, {settings}"
+
+
 def sign_in(options: Options) -> SignIn:
     root = package_files.find_project(options.project_dir)
     output = _output(root, options)

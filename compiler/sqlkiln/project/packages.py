@@ -83,7 +83,9 @@ def find_project(given: Path | None) -> Path:
     raise error("no-project", f"there is no {PROJECT_FILE} in {start}", help=help)
 
 
-def read_package(root: Path, folder: str, render: Render, diagnostics: list[Diagnostic]) -> Package:
+def read_package(
+    root: Path, folder: str, render: Render, diagnostics: list[Diagnostic], *, with_configs: bool = True
+) -> Package:
     document = load_yaml(root, folder + PROJECT_FILE, dates=True)
     diagnostics += document.warnings
     top = document.value
@@ -123,6 +125,7 @@ def read_package(root: Path, folder: str, render: Render, diagnostics: list[Diag
         folder_configs={
             key: level
             for section, kind in _CONFIG_SECTIONS.items()
+            if with_configs
             for key, level in _folder_configs(
                 document, setting(dict, section, rendered=False) or {}, (kind,), render, diagnostics
             )

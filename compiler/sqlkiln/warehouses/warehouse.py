@@ -34,6 +34,7 @@ class Warehouse(Struct, frozen=True, kw_only=True):
     read_profile: Callable[[Mapping[str, Any]], TargetSettings]
     connection_url: Callable[[Mapping[str, Any], Path], str]
     sign_in_keys: frozenset[str]  # profile keys that a compile does without
+    starter_profile: Mapping[str, str | int] = {}  # what `init` asks for, with an example of each
 
     quote_character: str = '"'
     quotes_by_default: bool = True

@@ -11,6 +11,7 @@ WAREHOUSE = Warehouse(
     read_profile=profile.read_profile,
     connection_url=profile.connection_url,
     sign_in_keys=frozenset(),
+    starter_profile={"path": "PROJECT_NAME.duckdb", "schema": "main"},
     fold_unquoted=str,
     names_ignore_case=True,
     max_name_bytes=None,

@@ -15,6 +15,7 @@ WAREHOUSE = Warehouse(
     read_profile=profile.read_profile,
     connection_url=profile.connection_url,
     sign_in_keys=profile.SIGN_IN_KEYS,
+    starter_profile=profile.STARTER,
     fold_unquoted=lambda name: name.translate(_ASCII_LOWER),
     names_ignore_case=False,
     max_name_bytes=63,

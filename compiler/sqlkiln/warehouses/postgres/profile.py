@@ -21,6 +21,14 @@ _LIBPQ_KEYS = (
     "application_name",
 )
 SIGN_IN_KEYS = frozenset({*_LIBPQ_KEYS, "pass"})
+STARTER: Mapping[str, str | int] = {
+    "host": "localhost",
+    "port": 5432,
+    "user": "postgres",
+    "password": "{{ env_var('DBT_ENV_SECRET_PASSWORD', '') }}",
+    "dbname": "postgres",
+    "schema": "PROJECT_NAME",
+}
 
 
 def read_profile(output: Mapping[str, Any]) -> TargetSettings:

@@ -1,0 +1,1 @@
+"""The small working project that `sqlkiln init` writes."""

@@ -1,0 +1,1 @@
+"""Measures sqlkiln beside dbt. Run `python -m benchmarks` in the tests folder."""

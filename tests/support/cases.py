@@ -1,0 +1,100 @@
+"""Acceptance cases: small projects in YAML, with the rows that they must produce.
+
+A case is a name, optional `engines` and `modes`, and a list of steps:
+  files: {path: text}    write project files; null deletes; {text:, encoding:} sets the bytes
+  sql: text              run SQL on the warehouse
+  record: true           `sqlkiln record` (plain mode only)
+  build: ok|fails|any    build; takes `args`, `env` and `says` (words that the output must hold)
+  reapply: ok|fails      apply the last bundle again without compiling (plain mode only)
+  query: text            with `rows`, or `one_of` several row lists; cells compare as text
+  absent: text           no file in the project's folder holds this text
+
+In `build` mode a build is `sqlkiln build`. In `plain` mode it is a compile with the warehouse out of reach, and
+then the warehouse's own client.
+"""
+
+from decimal import Decimal
+
+import yaml
+
+from support.projects import REPOSITORY, ProjectFolder
+
+MODES = ("build", "plain")
+
+
+def load_cases(*names):
+    files = [REPOSITORY / "tests" / "acceptance" / f"{name}.yml" for name in names]
+    files = files or sorted((REPOSITORY / "tests" / "acceptance").glob("*.yml"))
+    return [case for file in files for case in yaml.load(file.read_text(encoding="utf-8"), yaml.CSafeLoader)]
+
+
+def as_text(rows):
+    def cell(value):
+        if isinstance(value, float | Decimal):
+            return format(Decimal(str(value)).normalize(), "f")
+        return None if value is None else str(value)
+
+    return [[cell(value) for value in row] for row in rows]
+
+
+class CaseRun:
+    """`database` has `profile`, `unreachable`, `execute` and `apply_with_client`, as those in databases.py do."""
+
+    def __init__(self, folder, database, mode):
+        self.project, self.database, self.mode = ProjectFolder(folder / "project"), database, mode
+
+    def play(self, case):
+        for number, step in enumerate(case["steps"], 1):
+            try:
+                getattr(self, next(iter(step)))(step)
+            except Exception as problem:
+                problem.add_note(f"in step {number} of {case['name']}")
+                raise
+
+    def _sqlkiln(self, command, profile, step):
+        self.project.use(profile)
+        result = self.project.run(command, *step.get("args", []), env=step.get("env"))
+        return result.exit_code, result.output
+
+    def files(self, step):
+        for name, content in step["files"].items():
+            encoded = content["text"].encode(content["encoding"]) if isinstance(content, dict) else content
+            self.project.write({name: encoded})
+
+    def sql(self, step):
+        self.database.execute(step["sql"])
+
+    def record(self, step):
+        if self.mode == "plain":
+            self._judge("ok", step, *self._sqlkiln("record", self.database.profile, step))
+
+    def build(self, step):
+        if self.mode == "build":
+            status, output = self._sqlkiln("build", self.database.profile, step)
+        else:
+            status, output = self._sqlkiln("compile", self.database.unreachable, step)
+            if status == 0:
+                status, applied = self.database.apply_with_client(self.project.bundle)
+                output += applied
+        self._judge(step["build"], step, status, output)
+
+    def reapply(self, step):
+        self._judge(step["reapply"], step, *self.database.apply_with_client(self.project.bundle))
+
+    def _judge(self, wanted, step, status, output):
+        assert wanted == "any" or (status == 0) == (wanted == "ok"), f"expected '{wanted}', got {status}:\n{output}"
+        for word in step.get("says", []):
+            assert word.lower() in output.lower(), f"the output does not name {word!r}:\n{output}"
+
+    def query(self, step):
+        found = as_text(self.database.execute(step["query"]))
+        allowed = [as_text(rows) for rows in step.get("one_of", [step.get("rows")])]
+        assert found in allowed, f"got {found}, expected {' or '.join(map(str, allowed))}"
+
+    def absent(self, step):
+        holders = [
+            path
+            for path in self.project.root.rglob("*")
+            if path.is_file() and step["absent"].encode() in path.read_bytes()
+        ]
+        assert not holders, f"{holders} hold {step['absent']!r}"
