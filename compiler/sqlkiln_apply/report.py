@@ -24,7 +24,7 @@ def printable(text: str) -> str:
 
 def step_line(step: Step) -> str:
     """A step's kind, and the relation that it writes or else its script's name."""
-    name = step.relation if step.relation and step.kind != "hook" else Path(step.file).name.removesuffix(".sql")
+    name = re.sub('["`]', "", step.relation) if step.relation else Path(step.file).name.removesuffix(".sql")
     return printable(f"{step.kind:<12} {name}")
 
 

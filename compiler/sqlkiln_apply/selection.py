@@ -122,4 +122,4 @@ def _matching(steps: Sequence[Step], pattern: str) -> set[str]:
 
 def _names(step: Step) -> tuple[str, ...]:
     names = (step.id, step.file, step.file.rpartition("/")[2].removesuffix(".sql"))
-    return (*names, step.relation.replace('"', "")) if step.relation else names
+    return (*names, re.sub('["`]', "", step.relation)) if step.relation else names

@@ -83,8 +83,8 @@ def _filled(text: str, kind: str, values: Mapping[str, str], dollar_tags: tuple[
             return value
         if kind not in ("string", "escaped"):
             raise ApplyError(f"the secret {name} does not stand in a '...' string, so its value could be read as SQL")
-        if "'" in value and (before.count("''") + before.count("\\'")) % 2:
-            raise ApplyError(f"the secret {name} stands in a string within a string, and its value holds a quote")
+        if re.search(r"['\\]", value) and (before.count("''") + before.count("\\'")) % 2:
+            raise ApplyError(f"the secret {name} stands in a string within a string, and its value holds ' or \\")
         return (value.replace("\\", "\\\\") if kind == "escaped" else value).replace("'", "''")
 
     return SECRET_PLACEHOLDER.sub(value_for, text)

@@ -12,6 +12,8 @@ import pytest
 from sqlkiln_apply.run import apply_bundle
 from support.bundles import statuses, tables
 
+pytestmark = pytest.mark.slow
+
 EVENTS = """\
 {{ config(materialized='incremental', post_hook="HOOK") }}
 select id from raw.events {% if is_incremental() %} where id > (select max(id) from {{ this }}) {% endif %}

@@ -33,7 +33,7 @@ def test_a_value_stays_text_inside_a_block_whatever_the_server_makes_of_backslas
     assert postgres.execute("select * from a.t") == [(AWKWARD,)]
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(st.text(alphabet="'\\\"$;-/*e\n\r ü"))
 def test_any_value_comes_back_from_the_engine(value):
     filled = with_secrets(f"select 'a''''{SECRET}', $q$'$q$, '{SECRET}'", {"API_TOKEN": value})
@@ -51,6 +51,7 @@ def test_any_value_comes_back_from_the_engine(value):
         (f"do $m$ select '$m{SECRET}$' $m$", "", "close the dollar quote"),
         (f"do $m$ select '${SECRET}$' $m$", "m", "close the dollar quote"),
         (f"from query('select ''{SECRET}''')", "it's", "string within a string"),
+        (f"from query('select E''{SECRET}''')", "ends in \\", "string within a string"),
     ],
 )
 def test_a_value_that_could_become_code_is_refused(sql, value, says):

@@ -32,9 +32,11 @@ def _files(release: Release, folder: Path, entry: Entry, replaced: Entry | None)
         files[folder / "sqitch.conf"] = render("sqitch.conf", release)
     plan = _plan(folder) or f"%syntax-version=1.0.0\n%project={entry.name.rpartition('_')[0]}\n\n"
     if replaced:
-        plan = plan[: list(_CHANGE.finditer(plan))[-1].start()]
-    line_break = "" if plan.endswith("\n") else "\n"
-    return files | {folder / _PLAN: f"{plan}{line_break}{change} {_PLANNED}\n"}
+        start, end = list(_CHANGE.finditer(plan))[-1].span(1)
+        plan = plan[:start] + change + plan[end:]
+    else:
+        plan = plan.removesuffix("\n") + f"\n{change} {_PLANNED}\n"
+    return files | {folder / _PLAN: plan}
 
 
 def _plan(folder: Path) -> str:
