@@ -32,8 +32,10 @@ class Session:
     def __init__(self, database):
         self.database, self.type = database, database.type
         self.warehouse, self.script = warehouse_named(self.type), writer(self.type).script
-        is_duckdb = self.type == "duckdb"
-        self.connection = duckdb.connect(database.path) if is_duckdb else psycopg.connect(database.url, autocommit=True)
+        if self.type == "duckdb":
+            self.connection = duckdb.connect(database.path)
+        else:
+            self.connection = psycopg.connect(database.url, autocommit=True, prepare_threshold=None)
         self._last_kind = None
         self.execute(self.script(SETUP))
 

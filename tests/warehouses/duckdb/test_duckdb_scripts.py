@@ -244,3 +244,9 @@ def test_a_hook_of_one_branch_runs_on_that_branch_alone(session, hook, expected)
             session.execute("create or replace table raw.log as from (values (1), (2)) as t (n)")
             session.apply(incremental(ONE, **settings))
             assert [n for (n,) in session.rows(relation="raw.log")] == (expected if run == acts_on else [1, 2])
+
+
+def test_history_in_the_default_schema_is_kept(session):
+    for select in (ONE, "select 2 as id", "select 3 as id, 0 as v"):
+        session.apply(snapshot(select, named("h", "main")))
+    assert session.rows("id", "main.h") == [(1,), (2,), (3,)]
