@@ -1,0 +1,1 @@
+"""The documentation site: a compiled project as a MkDocs project."""

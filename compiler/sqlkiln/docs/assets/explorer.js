@@ -1,0 +1,230 @@
+// The whole graph, with pan, zoom, search and focus. Layers, order and lanes were worked out when the site was generated.
+"use strict";
+
+(async () => {
+  const { element, shape, counted } = sqlkiln;
+  const explorer = document.querySelector(".sk-explorer");
+  if (!explorer) return;
+  const [ROW, LANE, GAP] = [40, 12, 72];
+  const LEGIBLE = 0.3; // the scale below which names are not drawn
+  const [svg, status, field, list, steps, showAll] = ["svg", ".sk-status", "input", ".sk-results", "select", "[data-do=all]"].map(
+    (selector) => explorer.querySelector(selector),
+  );
+
+  const [pages, rows] = await Promise.all([sqlkiln.pages(), sqlkiln.table("graph")]);
+  const nodes = new Map(
+    rows.map(([path, text, width, layer, heights]) => [path, { ...pages.get(path), text, width, layer, heights, children: [] }]),
+  );
+  for (const row of rows) {
+    const node = nodes.get(row[0]);
+    node.parents = row.at(-1).map((path) => nodes.get(path));
+    for (const parent of node.parents) parent.children.push(node);
+  }
+  const focusLink = (node) => `#focus=${node.path}`;
+
+  // What is drawn, and where
+
+  function relatives(start, direction, most) {
+    const distances = new Map([[start, 0]]);
+    for (const [node, distance] of distances) {
+      for (const next of distance < most ? node[direction] : []) if (!distances.has(next)) distances.set(next, distance + 1);
+    }
+    return [...distances.keys()].slice(1);
+  }
+
+  /** Each layer that holds a shown node: its left edge, its width, and the height at which each node or its edges pass. */
+  function arranged(shown, isWhole) {
+    const layers = new Map();
+    for (const node of shown) layers.set(node.layer, { width: 0, heights: new Map() });
+    for (const node of shown) {
+      const layer = layers.get(node.layer);
+      layer.width = Math.max(layer.width, node.width);
+      const end = node.children.reduce((far, child) => (shown.has(child) ? Math.max(far, child.layer) : far), node.layer + 1);
+      node.heights.slice(0, end - node.layer).forEach((height, step) => layers.get(node.layer + step)?.heights.set(node, height));
+    }
+    let [left, top, bottom] = [0, 0, 0];
+    for (const [number, layer] of [...layers].sort((a, b) => a[0] - b[0])) {
+      if (!isWhole) closeUp(layer.heights, (node) => (node.layer === number ? ROW : LANE));
+      for (const height of layer.heights.values()) [top, bottom] = [Math.min(top, height), Math.max(bottom, height)];
+      layer.left = left;
+      left += layer.width + GAP;
+    }
+    return { layers, width: Math.max(left - GAP, 0), top: top - ROW / 2, height: bottom - top + ROW };
+  }
+
+  /** Takes out the gaps that hidden nodes leave, and keeps the order. */
+  function closeUp(heights, size) {
+    const members = [...heights.keys()].sort((a, b) => heights.get(a) - heights.get(b));
+    let filled = -members.reduce((total, node) => total + size(node), 0) / 2;
+    for (const node of members) {
+      heights.set(node, filled + size(node) / 2);
+      filled += size(node);
+    }
+  }
+
+  function edge(parent, child) {
+    const first = scene.layers.get(parent.layer);
+    let [x, y] = [first.left + first.width, first.heights.get(parent)];
+    let path = `M${x} ${y}`;
+    for (let number = parent.layer + 1; number <= child.layer; number++) {
+      const layer = scene.layers.get(number);
+      const height = layer?.heights.get(number < child.layer ? parent : child);
+      if (height === undefined) continue;
+      const middle = (x + layer.left) / 2;
+      path += `C${middle} ${y} ${middle} ${height} ${layer.left - 6} ${height}`;
+      [x, y] = [layer.left + (number < child.layer ? layer.width : 0), height];
+      path += `H${x}`;
+    }
+    return `${path}m-5-4l5 4-5 4`;
+  }
+
+  const edgesInto = (node) => node.parents.filter((parent) => shown.has(parent)).map((parent) => edge(parent, node));
+  const edgesFrom = (node) => node.children.filter((child) => shown.has(child)).map((child) => edge(node, child));
+  const edgesOf = (node) => (node ? [...edgesInto(node), ...edgesFrom(node)].join("") : "");
+
+  function middleOf(node) {
+    const layer = scene.layers.get(node.layer);
+    return [layer.left + layer.width / 2, layer.heights.get(node)];
+  }
+
+  function box(node) {
+    const { left, width, heights } = scene.layers.get(node.layer);
+    const y = heights.get(node);
+    const isFocus = node === focus;
+    return shape(
+      "a",
+      { class: `sk-${node.kind}${isFocus ? " sk-focus" : ""}`, href: isFocus ? node.url : focusLink(node), "data-path": node.path },
+      shape("title", {}, isFocus ? `Open the page of ${node.label}` : `${node.label} (${node.detail})`),
+      shape("rect", { x: left, y: y - 14, width, height: 28, rx: 6 }),
+      shape("text", { x: left + 12, y: y + 4 }, node.text),
+    );
+  }
+
+  let focus, shown, scene;
+  const stage = svg.appendChild(shape("g"));
+  const lit = shape("path", { class: "sk-edges sk-lit" });
+
+  function draw() {
+    const hadKeys = svg.contains(document.activeElement);
+    focus = nodes.get(new URLSearchParams(location.hash.slice(1)).get("focus"));
+    const [above, below] = ["parents", "children"].map((way) => (focus ? relatives(focus, way, Number(steps.value)) : []));
+    shown = new Set(focus ? [focus, ...above, ...below] : nodes.values());
+    scene = arranged(shown, !focus);
+    lit.setAttribute("d", edgesOf(focus));
+    const drawn = document.createDocumentFragment();
+    drawn.append(shape("path", { class: "sk-edges", d: [...shown].flatMap(edgesInto).join("") }), lit);
+    for (const node of shown) drawn.append(box(node));
+    stage.replaceChildren(drawn);
+
+    steps.hidden = showAll.hidden = !focus;
+    const hint = `${counted(nodes.size, "node")}. Choose one to see only its lineage. Drag to pan, and scroll to zoom.`;
+    const counts = ` has ${counted(above.length, "node")} upstream and ${below.length.toLocaleString("en")} downstream. `;
+    status.replaceChildren(...(focus ? [element("b", {}, focus.label), counts, element("a", { href: focus.url }, "Open its page")] : [hint]));
+    fit();
+    if (focus && view.scale < 0.55) look(middleOf(focus), 0.8);
+    if (hadKeys) svg.focus({ preventScroll: true });
+  }
+
+  // The view
+
+  const view = { x: 0, y: 0, scale: 1 };
+  const fitting = () => Math.min(1.1, (svg.clientWidth - 32) / scene.width, (svg.clientHeight - 32) / scene.height);
+  const fit = () => look([scene.width / 2, scene.top + scene.height / 2], fitting());
+
+  function pan(right, down) {
+    view.x += right;
+    view.y += down;
+    stage.setAttribute("transform", `translate(${view.x} ${view.y}) scale(${view.scale})`);
+    svg.classList.toggle("sk-far", view.scale < LEGIBLE);
+  }
+
+  function look([x, y], scale) {
+    Object.assign(view, { x: -x * scale, y: -y * scale, scale });
+    pan(svg.clientWidth / 2, svg.clientHeight / 2);
+  }
+
+  function zoom(factor, x = svg.clientWidth / 2, y = svg.clientHeight / 2) {
+    const change = Math.min(3, Math.max(fitting() / 2, view.scale * factor)) / view.scale;
+    view.scale *= change;
+    pan((x - view.x) * (1 - change), (y - view.y) * (1 - change));
+  }
+
+  function zoomAt(factor, clientX, clientY) {
+    const { left, top } = svg.getBoundingClientRect();
+    zoom(factor, clientX - left, clientY - top);
+  }
+
+  // Pointers and keys
+
+  const pointers = new Map();
+  let dragged = 0;
+  svg.addEventListener("pointerdown", (event) => {
+    if (event.button === 0) pointers.set(event.pointerId, event);
+    dragged = 0;
+  });
+  addEventListener("pointermove", (event) => {
+    const last = pointers.get(event.pointerId);
+    if (!last) return;
+    const [right, down] = [event.clientX - last.clientX, event.clientY - last.clientY];
+    const other = [...pointers.values()].find((pointer) => pointer !== last);
+    const apart = (pointer) => Math.hypot(pointer.clientX - other.clientX, pointer.clientY - other.clientY) || 1;
+    if (other) zoomAt(apart(event) / apart(last), other.clientX, other.clientY);
+    else pan(right, down);
+    dragged += Math.hypot(right, down);
+    pointers.set(event.pointerId, event);
+  });
+  for (const type of ["pointerup", "pointercancel"]) addEventListener(type, (event) => pointers.delete(event.pointerId));
+  svg.addEventListener("click", (event) => event.detail && dragged > 5 && event.preventDefault());
+  svg.addEventListener("dragstart", (event) => event.preventDefault());
+  svg.addEventListener("wheel", (event) => {
+    event.preventDefault();
+    zoomAt(Math.exp(-event.deltaY * (event.ctrlKey || event.deltaMode ? 0.01 : 0.002)), event.clientX, event.clientY);
+  });
+  const nodeAt = (event) => nodes.get(event.target.closest("a")?.dataset.path);
+  svg.addEventListener("pointerover", (event) => pointers.size || lit.setAttribute("d", edgesOf(nodeAt(event) ?? focus)));
+  explorer.addEventListener("focusin", (event) => {
+    if (nodeAt(event) && !pointers.size) look(middleOf(nodeAt(event)), Math.max(view.scale, 0.8));
+  });
+
+  const actions = { all: () => (location.hash = "all"), in: () => zoom(1.5), out: () => zoom(1 / 1.5), fit };
+  const keys = {
+    ArrowLeft: () => pan(80, 0),
+    ArrowRight: () => pan(-80, 0),
+    ArrowUp: () => pan(0, 80),
+    ArrowDown: () => pan(0, -80),
+    "+": actions.in,
+    "=": actions.in,
+    "-": actions.out,
+    0: fit,
+    Escape: actions.all,
+  };
+  svg.addEventListener("keydown", (event) => {
+    if (!keys[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    keys[event.key]();
+  });
+  for (const button of explorer.querySelectorAll("[data-do]")) button.onclick = actions[button.dataset.do];
+
+  const offer = sqlkiln.chooser(field, list);
+  field.addEventListener("input", () => {
+    const words = field.value.toLowerCase().split(/\s+/).filter(Boolean);
+    const found = [...nodes.values()].filter(({ label }) => words.length && words.every((word) => label.toLowerCase().includes(word)));
+    found.sort((a, b) => a.label.length - b.label.length);
+    offer(
+      found.slice(0, 20).map((node) => {
+        const name = element("span", { class: `sk-node sk-${node.kind}` }, element("b", {}, node.label));
+        return element("a", { href: focusLink(node) }, name, element("small", {}, node.detail));
+      }),
+    );
+  });
+  list.addEventListener("click", () =>
+    setTimeout(() => {
+      field.value = "";
+      offer([]);
+    }),
+  );
+
+  steps.addEventListener("change", draw);
+  addEventListener("hashchange", draw);
+  draw();
+})();

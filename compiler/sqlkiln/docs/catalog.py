@@ -1,0 +1,126 @@
+"""What the site shows: an entry for each page, its address, and its neighbours."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from sqlkiln.compilation.cache import digest
+from sqlkiln.compilation.results import CompiledNode, CompiledProject
+from sqlkiln.project.nodes import Macro, Node
+
+FOLDERS = {
+    "source": "sources",
+    "seed": "seeds",
+    "model": "models",
+    "snapshot": "snapshots",
+    "analysis": "analyses",
+    "exposure": "exposures",
+    "macro": "macros",
+}
+_LONGEST_SLUG = 120
+# MkDocs takes the first two for a folder's front page, and Windows takes the rest for devices.
+_RESERVED = re.compile(r"(?i)(index|readme)$|(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
+
+
+class Entry(Struct, frozen=True):
+    id: str
+    kind: str
+    label: str
+    path: str  # without a suffix, and always one folder deep, such as models/orders
+    folder: tuple[str, ...]  # where it is listed
+    description: str
+    detail: str = ""  # a model's materialization, or else its kind
+
+    @property
+    def url(self) -> str:
+        return f"{self.path}.html"
+
+
+class Catalog(Struct, frozen=True):
+    project: CompiledProject
+    nodes: dict[str, Entry]
+    macros: dict[str, Entry]
+    parents: dict[str, list[str]]  # a node that is not shown gives way to its own parents
+    children: dict[str, list[str]]
+
+    def compiled(self, id: str) -> CompiledNode:
+        return self.project.compiled.get(id) or CompiledNode()
+
+    def by_label(self, ids: Iterable[str]) -> list[Entry]:
+        """Those that are shown."""
+        entries = (self.nodes.get(id) or self.macros.get(id) for id in dict.fromkeys(ids))
+        return sorted(filter(None, entries), key=lambda entry: (entry.label.lower(), entry.id))
+
+
+def catalog_of(project: CompiledProject) -> Catalog:
+    shown = [node for id, node in project.nodes.items() if id in project.selected and _is_shown(node)]
+    macros = [macro for macro in project.macros if macro.show_in_docs]
+    paths = _paths([*(node.id for node in shown), *(macro.id for macro in macros)], project.name)
+    nodes = {node.id: _node_entry(node, paths[node.id], project.name) for node in shown}
+
+    parents: dict[str, list[str]] = {}
+    for id, node in project.nodes.items():
+        if node.kind in FOLDERS:
+            direct = node.depends_on or _seed_behind(project.compiled.get(id))
+            found = (far for near in direct for far in ([near] if near in nodes else parents.get(near, ())))
+            parents[id] = sorted(set(found))
+    children: dict[str, list[str]] = {id: [] for id in nodes}
+    for id in nodes:
+        for parent in parents[id]:
+            children[parent].append(id)
+    return Catalog(
+        project,
+        nodes,
+        {macro.id: _macro_entry(macro, paths[macro.id], project.name) for macro in macros},
+        {id: parents[id] for id in nodes},
+        children,
+    )
+
+
+def slug(name: str) -> str:
+    """Fit for a file's name and for an address. A name that is not fit already gains a hash."""
+    plain = re.sub(r"[^A-Za-z0-9_.-]+", "-", name).strip(".-")[:_LONGEST_SLUG]
+    if plain == name and name and not _RESERVED.match(name):
+        return name
+    return f"{plain.replace('.', '-')}-{digest(name.encode())[:6]}".lstrip("-")
+
+
+def _paths(ids: list[str], project: str) -> dict[str, str]:
+    """They follow from the id alone, so moving a file breaks no link."""
+    paths = {}
+    for id in ids:
+        kind, _, name = id.partition(".")
+        paths[id] = f"{FOLDERS[kind]}/{slug(name.removeprefix(f'{project}.'))}"
+    uses = Counter(path.lower() for path in paths.values())
+    return {id: path if uses[path.lower()] == 1 else f"{path}-{digest(id.encode())[:6]}" for id, path in paths.items()}
+
+
+def _is_shown(node: Node) -> bool:
+    return node.kind in FOLDERS and bool((node.config.get("docs") or {}).get("show", True))
+
+
+def _seed_behind(source: CompiledNode | None) -> list[str]:
+    """A source that points at a seed has no edge to it, but its columns come from there."""
+    return [origin.node for column in (source and source.shape.columns) or () for origin in column.origins]
+
+
+def _node_entry(node: Node, path: str, project: str) -> Entry:
+    label, inner = node.name, posixpath.dirname(node.inner_path)
+    if node.kind == "source":
+        label, inner = f"{node.details['source_name']}.{node.name}", node.details["source_name"]
+    elif node.kind == "exposure":
+        label, inner = str(node.details.get("label") or node.name), ""
+    elif node.details.get("version") is not None:
+        label = f"{node.name}.v{node.details['version']}"
+    package = () if node.package == project else ("packages", node.package)
+    folder = (*package, FOLDERS[node.kind], *filter(None, inner.split("/")))
+    detail = node.materialized.replace("_", " ") if node.kind == "model" else node.kind
+    return Entry(node.id, node.kind, label, path, folder, node.description, detail)
+
+
+def _macro_entry(macro: Macro, path: str, project: str) -> Entry:
+    label = macro.name if macro.package == project else f"{macro.package}.{macro.name}"
+    return Entry(macro.id, "macro", label, path, (macro.package,), macro.description, "macro")

@@ -1,0 +1,88 @@
+"""Each node's columns: what was inferred, joined to what was declared, and linked in both directions."""
+
+from graphlib import TopologicalSorter
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sqlkiln.columns import Column, Origin
+from sqlkiln.docs.catalog import FOLDERS, Catalog, slug
+from sqlkiln.project.nodes import DeclaredColumn, Node
+
+
+class ShownColumn(Struct, frozen=True, gc=False):
+    name: str
+    type: str
+    declared: DeclaredColumn | None
+    description: str
+    origins: tuple[Origin, ...] = ()
+    unchanged: bool = False
+    inherited_from: Origin | None = None
+    is_stale: bool = False  # it is declared, but the relation has no such column
+
+
+class ColumnLineage(Struct, frozen=True):
+    columns: dict[str, dict[str, ShownColumn]]  # by node, then by name
+    readers: dict[Origin, list[Origin]]
+
+
+def column_anchor(name: str) -> str:
+    return f"column-{slug(name)}"
+
+
+def matching(columns: dict[str, ShownColumn], written: str) -> str | None:
+    """A properties file may quote a name, or spell it in another case."""
+    bare = written.strip('"`')
+    if bare in columns:
+        return bare
+    return next((name for name in columns if name.lower() == bare.lower()), None)
+
+
+def column_lineage(catalog: Catalog) -> ColumnLineage:
+    inferred = {
+        id: catalog.compiled(id).shape.columns for id, node in catalog.project.nodes.items() if node.kind in FOLDERS
+    }
+    tables = {id: _joined(catalog.project.nodes[id], columns) for id, columns in inferred.items()}
+    needs = {id: dict.fromkeys(o.node for c in columns or () for o in c.origins) for id, columns in inferred.items()}
+    readers: dict[Origin, list[Origin]] = {}
+    for id in TopologicalSorter(needs).static_order():
+        for name, column in tables[id].items():
+            tables[id][name] = column = _linked(column, tables, catalog)
+            for origin in column.origins if id in catalog.nodes else ():
+                readers.setdefault(origin, []).append(Origin(id, name))
+    return ColumnLineage({id: tables[id] for id in catalog.nodes}, readers)
+
+
+def _joined(node: Node, inferred: tuple[Column, ...] | None) -> dict[str, ShownColumn]:
+    columns = {c.name: ShownColumn(c.name, c.type or "", None, "", c.origins, c.unchanged) for c in inferred or ()}
+    for declared in node.columns:
+        if name := matching(columns, declared.name):
+            column = columns[name]
+        else:
+            name, is_field = declared.name.strip('"`'), matching(columns, declared.name.partition(".")[0]) is not None
+            column = ShownColumn(name, "", None, "", is_stale=inferred is not None and not is_field)
+        type = column.type or declared.data_type or ""
+        columns[name] = replace(column, type=type, declared=declared, description=declared.description.strip())
+    return columns
+
+
+def _linked(column: ShownColumn, tables: dict[str, dict[str, ShownColumn]], catalog: Catalog) -> ShownColumn:
+    """Its origins become columns that have a page. Its parents' columns are linked already."""
+    origins: list[Origin] = []
+    unchanged = column.unchanged
+    for origin in column.origins:
+        table = tables[origin.node]
+        name = matching(table, origin.column) or origin.column
+        # A source that was never recorded is known by the columns that others read from it.
+        parent = table.setdefault(name, ShownColumn(name, "", None, ""))
+        if origin.node in catalog.nodes:
+            origins.append(Origin(origin.node, name))
+        else:
+            origins += parent.origins
+            unchanged &= parent.unchanged
+    column = replace(column, origins=tuple(dict.fromkeys(origins)), unchanged=unchanged and len(origins) == 1)
+    if column.unchanged and not column.description:
+        parent = tables[origins[0].node][origins[0].column]
+        if parent.description:
+            return replace(column, description=parent.description, inherited_from=parent.inherited_from or origins[0])
+    return column

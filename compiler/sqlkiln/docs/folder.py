@@ -1,0 +1,122 @@
+"""Writes the site's folder. A ledger there lists what we wrote, so that nothing else is ever replaced or removed."""
+
+import contextlib
+import json
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from sqlkiln.compilation.cache import digest
+from sqlkiln.diagnostics import Diagnostic, Location, error, warning
+from sqlkiln.docs.settings import OWN_FOLDER
+from sqlkiln.project.files import walk
+
+LEDGER = ".sqlkiln-docs.json"
+BUILT = "site"
+
+
+def read_ledger(folder: Path) -> dict[str, str]:
+    """The digest of each file that we wrote. It raises if the folder is not ours."""
+    if not (folder / LEDGER).is_file():
+        if folder.exists() and (not folder.is_dir() or {e.name for e in folder.iterdir()} - {".gitkeep", ".DS_Store"}):
+            message = f"{folder} is not empty and is not a generated site"
+            raise error("not-a-site", message, help="name a new or empty folder with --out")
+        return {}
+    try:
+        return dict(json.loads((folder / LEDGER).read_bytes()))
+    except (ValueError, TypeError):
+        help = "move your own pages out of the folder, and delete it"
+        raise error(
+            "not-a-site", "this list of generated files is damaged", Location(str(folder / LEDGER)), help
+        ) from None
+
+
+def added_pages(folder: Path) -> list[str]:
+    ours = read_ledger(folder)
+    return [path.removeprefix("docs/") for path in walk(folder, "docs") if path.endswith(".md") and path not in ours]
+
+
+def write_source(folder: Path, files: Mapping[str, str | bytes]) -> list[Diagnostic]:
+    """A file that someone else wrote or edited is kept, and a warning says so."""
+    with _writing(folder):
+        ledger = read_ledger(folder)
+        wanted = {path: text.encode() if isinstance(text, str) else text for path, text in files.items()}
+        earlier = {path for path in ledger if not path.startswith(f"{BUILT}/")}
+        found = {path: _digest_of(folder / path) for path in sorted(wanted.keys() | earlier)}
+        new = {path: _digest(data) for path, data in wanted.items()}
+        kept = [path for path, mark in found.items() if mark not in (None, ledger.get(path), new.get(path))]
+        _check_inside(folder, found)
+        changed = {path: mark for path, mark in new.items() if path not in kept and found[path] != mark}
+        # Until a file is written, the ledger vouches for what is there now.
+        _write_ledger(folder, changed | ledger)
+        try:
+            for path, mark in found.items():
+                if path in changed:
+                    (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                    (aside := folder / ".sqlkiln-next").write_bytes(wanted[path])
+                    aside.replace(folder / path)
+                elif path not in wanted and mark and path not in kept:
+                    _remove(folder, path)
+                if path not in wanted:
+                    del ledger[path]
+                elif path not in kept:
+                    ledger[path] = new[path]
+        finally:
+            _write_ledger(folder, ledger)
+    help = f"delete it to have it generated again; pages and settings of your own belong in the project's {OWN_FOLDER}/"
+    message = "sqlkiln did not write what this file holds, so it is left as it is"
+    return [warning("edited-docs", message, Location(str(folder / path)), help) for path in kept]
+
+
+def publish(folder: Path, built: Path) -> None:
+    """Moves a finished build into site/. MkDocs itself would empty that folder first, whoever filled it."""
+    with _writing(folder):
+        ledger = read_ledger(folder)
+        new = {f"{BUILT}/{file.relative_to(built).as_posix()}": file for file in built.rglob("*") if file.is_file()}
+        gone = [path for path in ledger if path.startswith(f"{BUILT}/") and path not in new]
+        _check_inside(folder, {**new, **dict.fromkeys(gone)})
+        _write_ledger(folder, ledger := ledger | dict.fromkeys(new, ""))
+        for path in gone:
+            _remove(folder, path)
+            del ledger[path]
+        for path, file in new.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            file.replace(folder / path)
+        _write_ledger(folder, ledger)
+
+
+@contextlib.contextmanager
+def _writing(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as problem:
+        at = Location(str(problem.filename2 or problem.filename or folder))
+        raise error("cannot-write", f"cannot write the site: {problem.strerror}", at) from None
+
+
+def _check_inside(folder: Path, files: Mapping[str, object]) -> None:
+    for parent in {(folder / path).parent for path in files}:
+        if not parent.resolve().is_relative_to(folder.resolve()):
+            raise error("cannot-write", "this leads out of the site's folder", Location(str(parent)), "remove the link")
+
+
+def _digest(data: bytes) -> str:
+    """A checkout with CRLF line endings has edited nothing."""
+    return digest(data.replace(b"\r\n", b"\n"))
+
+
+def _digest_of(file: Path) -> str | None:
+    return _digest(file.read_bytes()) if os.path.lexists(file) else None
+
+
+def _write_ledger(folder: Path, ledger: Mapping[str, str]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    (aside := folder / ".sqlkiln-next").write_bytes(json.dumps(ledger, indent=0, sort_keys=True).encode() + b"\n")
+    aside.replace(folder / LEDGER)
+
+
+def _remove(folder: Path, path: str) -> None:
+    (folder / path).unlink(missing_ok=True)
+    with contextlib.suppress(OSError):
+        for above in Path(path).parents[:-1]:
+            (folder / above).rmdir()

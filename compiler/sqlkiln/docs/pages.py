@@ -1,0 +1,144 @@
+"""The site's Markdown pages, from the templates."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import escape
+
+from sqlkiln.columns import Origin
+from sqlkiln.docs import overview, pictures, properties
+from sqlkiln.docs.blocks import block
+from sqlkiln.docs.catalog import FOLDERS, Catalog, Entry, slug
+from sqlkiln.docs.checks import Check, checks_by_node, in_words
+from sqlkiln.docs.column_lineage import ColumnLineage, column_anchor
+from sqlkiln.docs.prose import Prose
+
+Planned = tuple[str, str, dict[str, Any]]  # a page's path, its template, and the template's values
+_CALL = re.compile(r"(?<![\w.])(?:(\w+)\.)?(\w+)\s*\(")
+
+
+def pages(catalog: Catalog, lineage: ColumnLineage, prose: Prose) -> dict[str, str]:
+    templates = _templates()
+    templates.globals.update(catalog=catalog, lineage=lineage, prose=prose)
+    checks = checks_by_node(catalog, lineage)
+    planned = [
+        *_project_pages(catalog, lineage, checks),
+        *_node_pages(catalog, lineage, checks),
+        *_macro_pages(catalog),
+    ]
+    return {
+        f"{path}.md": _front_matter(values["title"]) + templates.get_template(template).render(values).strip() + "\n"
+        for path, template, values in planned
+    }
+
+
+def _templates() -> Environment:
+    templates = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        auto_reload=False,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=StrictUndefined,
+    )
+    templates.filters |= {
+        "block": block,
+        "slug": slug,
+        "column_anchor": column_anchor,
+        "in_words": in_words,
+        "explorer_url": pictures.explorer_url,
+        "number": "{:,}".format,
+    }
+    return templates
+
+
+def _front_matter(title: str) -> str:
+    """The theme writes a title into the page as it is."""
+    printable = "".join(character if character.isprintable() else " " for character in escape(title))
+    return f"---\ntitle: {json.dumps(printable, ensure_ascii=False)}\nhide: [toc]\n---\n\n"
+
+
+def _project_pages(catalog: Catalog, lineage: ColumnLineage, checks: dict[str, list[Check]]) -> Iterator[Planned]:
+    project = catalog.project
+    overviews = sorted((d for d in project.docs if d.name == "__overview__"), key=lambda d: d.package != project.name)
+    picture, by_folder = pictures.project_picture(catalog)
+    counts = Counter(entry.kind for entry in catalog.nodes.values())
+    yield (
+        "index",
+        "home.md",
+        {
+            "title": "Overview",
+            "overview": overviews[0].text if overviews else "",
+            "counts": [(k, counts[k], k if counts[k] == 1 else plural) for k, plural in FOLDERS.items() if counts[k]],
+            "coverage": overview.coverage(catalog, lineage, checks),
+            "picture": picture,
+            "by_folder": by_folder,
+        },
+    )
+    yield "lineage", "explorer.md", {"title": "Lineage"}
+    for path, groups, absence in (
+        ("folders", overview.by_folder(catalog), "This project has no models yet."),
+        ("schemas", overview.by_schema(catalog), "This project builds and reads no relation."),
+        ("tags", overview.by_tag(catalog), "Nothing in this project has a tag."),
+        ("macros", overview.by_package(catalog), "This project has no macros."),
+    ):
+        yield path, "groups.md", {"title": path.capitalize(), "groups": groups, "absence": absence}
+
+
+def _node_pages(catalog: Catalog, lineage: ColumnLineage, checks: dict[str, list[Check]]) -> Iterator[Planned]:
+    for id, entry in catalog.nodes.items():
+        node, compiled = catalog.project.nodes[id], catalog.compiled(id)
+        by_column: dict[str | None, list[Check]] = {}
+        for check in checks[id]:
+            by_column.setdefault(check.column, []).append(check)
+        yield (
+            entry.path,
+            "node.md",
+            {
+                "title": entry.label,
+                "entry": entry,
+                "node": node,
+                "problem": properties.reason_not_compiled(compiled),
+                "is_inferred": compiled.shape.columns is not None,
+                "properties": properties.properties_of(node, catalog.project),
+                "checks": by_column,
+                "readers": [sorted(lineage.readers.get(Origin(id, name), ())) for name in lineage.columns[id]],
+                "picture": pictures.neighbours_picture(catalog, entry),
+                "listings": properties.listings_of(node, compiled),
+                "macros": catalog.by_label(compiled.macros),
+            },
+        )
+
+
+def _macro_pages(catalog: Catalog) -> Iterator[Planned]:
+    project = catalog.project
+    callers: dict[str, list[str]] = {}
+    for id, compiled in project.compiled.items():
+        test = project.nodes[id].test
+        for called in compiled.macros:
+            callers.setdefault(called, []).append(test.subject_id if test else id)
+    calls: dict[str, list[Entry]] = {}
+    for macro in project.macros:
+        named = (f"macro.{package or macro.package}.{name}" for package, name in _CALL.findall(macro.code))
+        calls[macro.id] = catalog.by_label(id for id in named if id != macro.id)
+        for other in calls[macro.id]:
+            callers.setdefault(other.id, []).append(macro.id)
+    for macro in project.macros:
+        if entry := catalog.macros.get(macro.id):
+            yield (
+                entry.path,
+                "macro.md",
+                {
+                    "title": entry.label,
+                    "entry": entry,
+                    "macro": macro,
+                    "calls": calls[macro.id],
+                    "callers": catalog.by_label(callers.get(macro.id, ())),
+                    "listings": [properties.listing("Source", macro.code)],
+                },
+            )

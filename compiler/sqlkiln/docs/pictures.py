@@ -1,0 +1,128 @@
+"""Lineage as linked SVG: a node among its neighbours, and the whole project."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+from itertools import accumulate
+
+from msgspec import Struct
+
+from sqlkiln.docs.catalog import Catalog, Entry, slug
+from sqlkiln.docs.layout import ROW, Place, lay_out
+
+_CHARACTER = 7.3  # pixels, in the style sheet's monospace
+_PADDING = 26
+_GAP = 56
+_LONGEST_LABEL = 40
+_MOST_NEIGHBOURS = 8
+_MOST_DRAWN = 60
+
+
+class Box(Struct, frozen=True):
+    label: str
+    kind: str
+    url: str = ""  # from the top of the site; none for the page's own node
+
+
+class PlacedBox(Struct, frozen=True):
+    box: Box
+    text: str
+    x: int
+    y: int
+    width: int
+
+
+class Picture(Struct, frozen=True):
+    boxes: list[PlacedBox]
+    edges: str  # an SVG path
+    width: int
+    height: int
+
+
+def short_label(label: str) -> str:
+    """Long names tend to differ at their ends."""
+    half = _LONGEST_LABEL // 2
+    return label if len(label) <= _LONGEST_LABEL else f"{label[: half - 1]}…{label[-half:]}"
+
+
+def box_width(label: str) -> int:
+    cells = sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in short_label(label))
+    return int(cells * _CHARACTER) + _PADDING
+
+
+def explorer_url(entry: Entry) -> str:
+    return f"lineage.html#focus={entry.path}"
+
+
+def neighbours_picture(catalog: Catalog, entry: Entry) -> Picture:
+    def side(name: str, ids: list[str]) -> dict[str, Box]:
+        entries = catalog.by_label(ids)
+        drawn = entries if len(entries) <= _MOST_NEIGHBOURS else entries[: _MOST_NEIGHBOURS - 1]
+        boxes = {other.id: _box(other) for other in drawn}
+        if rest := len(entries) - len(drawn):
+            boxes[name] = Box(f"{rest:,} more", "more", explorer_url(entry))
+        return boxes
+
+    above, below = side("above", catalog.parents[entry.id]), side("below", catalog.children[entry.id])
+    parents: dict[str, list[str]] = {id: [] for id in above}
+    parents |= {entry.id: list(above)} | {id: [entry.id] for id in below}
+    return _picture(above | {entry.id: Box(entry.label, entry.kind)} | below, parents)
+
+
+def project_picture(catalog: Catalog) -> tuple[Picture, bool]:
+    """A large project is drawn by folder. The flag says so."""
+    if len(catalog.nodes) <= _MOST_DRAWN:
+        return _picture({id: _box(entry) for id, entry in catalog.nodes.items()}, catalog.parents), False
+    for depth in (4, 3, 2, 1):
+        folder_of = {id: "/".join(entry.folder[:depth]) for id, entry in catalog.nodes.items()}
+        sizes = Counter(folder_of.values())
+        if len(sizes) <= _MOST_DRAWN // 2:
+            break
+    boxes: dict[str, Box] = {}
+    for id, folder in folder_of.items():
+        listed = slug("/".join(catalog.nodes[id].folder))
+        box = Box(f"{folder} ({sizes[folder]:,})", catalog.nodes[id].kind, f"folders.html#{listed}")
+        boxes[folder] = min(box, boxes.get(folder, box), key=lambda found: found.url)
+    edges = Counter((folder_of[parent], folder_of[id]) for id in folder_of for parent in catalog.parents[id])
+    parents: dict[str, list[str]] = {folder: [] for folder in boxes}
+    for (parent, child), _ in edges.most_common():
+        parents[child].append(parent)
+        try:
+            TopologicalSorter(parents).prepare()
+        except CycleError:  # folders may feed one another; the busier direction is drawn
+            parents[child].pop()
+    return _picture(boxes, parents), True
+
+
+def _box(entry: Entry) -> Box:
+    return Box(entry.label, entry.kind, entry.url)
+
+
+def _picture(boxes: Mapping[str, Box], parents: Mapping[str, Sequence[str]]) -> Picture:
+    places = lay_out(parents)
+    widths = [0] * (max((place.layer for place in places.values()), default=0) + 1)
+    for id, place in places.items():
+        widths[place.layer] = max(widths[place.layer], box_width(boxes[id].label))
+    lefts = list(accumulate((width + _GAP for width in widths), initial=2))
+
+    def edge(start: Place, end: Place) -> str:
+        x, y = lefts[start.layer] + widths[start.layer], start.heights[0]
+        path = f"M{x} {y}"
+        stops = [*enumerate(start.heights[1 : end.layer - start.layer], start.layer + 1), (end.layer, end.heights[0])]
+        for layer, height in stops:
+            middle = (x + lefts[layer]) // 2
+            path += f"C{middle} {y} {middle} {height} {lefts[layer] - 6} {height}"
+            x, y = lefts[layer] + (widths[layer] if layer < end.layer else 0), height
+            path += f"H{x}"
+        return path + "m-5-4l5 4-5 4"
+
+    return Picture(
+        [
+            PlacedBox(boxes[id], short_label(boxes[id].label), lefts[at.layer], at.heights[0], widths[at.layer])
+            for id, at in places.items()
+        ],
+        "".join(edge(places[parent], places[id]) for id, some in parents.items() for parent in some),
+        lefts[-1] - _GAP + 2,
+        max((height for place in places.values() for height in place.heights), default=0) + ROW // 2,
+    )

@@ -1,0 +1,110 @@
+"""What a node's page says of it beside its description: its settings, its SQL, and why any is missing."""
+
+import re
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sqlkiln.compilation.answers import UNANSWERED
+from sqlkiln.compilation.results import CompiledNode, CompiledProject
+from sqlkiln.diagnostics import Diagnostic
+from sqlkiln.docs.checks import in_words
+from sqlkiln.project.nodes import Node
+
+_FORGIVEN = (UNANSWERED, "unsupported")
+_LONGEST_CODE = 200_000
+# Only these configs are shown, since any other may hold a path or a credential.
+_CONFIGS = ("unique_key", "incremental_strategy", "strategy", "updated_at", "check_cols", "group", "access")
+_DETAILS = ("type", "maturity", "loader", "loaded_at_field", "latest_version", "deprecation_date")
+_SQL_NAMES = ("unique_key", "updated_at", "check_cols", "loaded_at_field")
+
+
+class Property(Struct, frozen=True):
+    name: str
+    text: str
+    is_code: bool = False
+    url: str = ""
+
+
+class Listing(Struct, frozen=True):
+    title: str
+    code: str
+
+
+def forgiving(diagnostics: tuple[Diagnostic, ...]) -> list[Diagnostic]:
+    """A node that needs `sqlkiln record`, or that cannot be bundled, still has its page."""
+    return [
+        replace(found, severity="warning") if found.code in _FORGIVEN and found.severity == "error" else found
+        for found in diagnostics
+    ]
+
+
+def reason_not_compiled(compiled: CompiledNode) -> Diagnostic | None:
+    return next((found for found in compiled.diagnostics if found.severity == "error" and found.message), None)
+
+
+def properties_of(node: Node, project: CompiledProject) -> list[Property]:
+    found = []
+    meta = dict(node.config.get("meta") or {})
+    if node.relation and (node.is_stored or node.kind == "source"):
+        stored = project.warehouse.stored_name(node.relation, project.target)
+        mark = re.escape(project.warehouse.quote_character)
+        plain = all(
+            re.fullmatch(r"(?a)\w*", part) and part == project.warehouse.fold_unquoted(part)
+            for part in (stored.database, stored.schema, stored.name)
+        )
+        found.append(Property("Relation", re.sub(mark, "", stored.sql) if plain else stored.sql, is_code=True))
+    if owner := node.details.get("owner") or meta.pop("owner", None):
+        is_person = isinstance(owner, dict)
+        found.append(Property("Owner", in_words([part for part in owner.values() if part] if is_person else owner)))
+    settings = {key: node.config.get(key) for key in _CONFIGS} | {key: node.details.get(key) for key in _DETAILS}
+    found += [
+        Property(key.replace("_", " ").capitalize(), in_words(value), key in _SQL_NAMES)
+        for key, value in settings.items()
+        if value
+    ]
+    if (node.config.get("contract") or {}).get("enforced"):
+        found.append(Property("Contract", "enforced"))
+    if rules := _freshness(node):
+        found.append(Property("Freshness", rules))
+    if url := node.details.get("url"):
+        found.append(_linked("Address", str(url)))
+    found += [_linked(str(key), in_words(value)) for key, value in meta.items()]
+    return [*found, Property("File", node.at.path, is_code=True)]
+
+
+def listings_of(node: Node, compiled: CompiledNode) -> list[Listing]:
+    """A seed has none: its script holds its rows, and the site's readers may have no right to the data."""
+    if node.kind == "seed":
+        return []
+    script = "\n".join(script.text for script in compiled.scripts if script.kind != "analysis")
+    later = compiled.incremental_select if compiled.incremental_select != compiled.select else None
+    texts = {
+        "Source": node.code,
+        "Compiled": compiled.select if node.kind != "source" else "",
+        "Compiled for later runs": later or "",
+        "Freshness check" if node.kind == "source" else "Deployed script": script,
+    }
+    return [listing(title, code) for title, code in texts.items() if code.strip()]
+
+
+def listing(title: str, code: str) -> Listing:
+    rest = len(code) - _LONGEST_CODE
+    ending = f"\n\n-- {rest:,} more characters are not shown." if rest > 0 else ""
+    return Listing(title, code[:_LONGEST_CODE].strip("\n").rstrip() + ending)
+
+
+def _linked(name: str, text: str) -> Property:
+    return Property(name, text, url=text if re.fullmatch(r"https?://\S+", text) else "")
+
+
+def _freshness(node: Node) -> str:
+    rules = node.details.get("freshness") or {}
+    words = []
+    for key, verb in (("warn_after", "warn"), ("error_after", "fail")):
+        rule = rules.get(key) or {}
+        if rule.get("count") is not None and rule.get("period"):
+            words.append(f"{verb} after {rule['count']} {rule['period']}{'' if rule['count'] == 1 else 's'}")
+    if words and rules.get("filter"):
+        words.append(f"among rows where {rules['filter']}")
+    return ", ".join(words)
