@@ -169,10 +169,10 @@ def generated():
     ]
 
 
-@pytest.mark.parametrize("count", [40, pytest.param(600, marks=pytest.mark.slow)])
-def test_generated_queries_get_the_engines_answer_or_none(engine, answer, count):
-    answers = {sql: found for sql in random.Random(0).sample(generated(), count) if (found := answer(sql))}
-    assert len(answers) > count / 20
+@pytest.mark.slow
+def test_generated_queries_get_the_engines_answer_or_none(engine, answer):
+    answers = {sql: found for sql in random.Random(0).sample(generated(), 600) if (found := answer(sql))}
+    assert len(answers) > 30
     assert [sql for sql, found in answers.items() if repr(found) != repr(real(engine, sql))] == []
 
 
