@@ -2,41 +2,28 @@
 
 import re
 from collections.abc import Callable, Mapping
-from typing import Any
 
 from sqlkiln import sql_text
 from sqlkiln.analysis.results import Input
 from sqlkiln.columns import Column
 from sqlkiln.compilation import run_values
+from sqlkiln.compilation.inquiry import ASKS_AFTER_WRITING, UNANSWERED, Inquiry
 from sqlkiln.compilation.node_scripts import bare_name
 from sqlkiln.compilation.planning import runs_incrementally
 from sqlkiln.compilation.results import Shape
 from sqlkiln.compilation.seeds import seed_table
-from sqlkiln.compilation.statements import sorted_statements, statement_scripts
-from sqlkiln.compilation.world import Live, Published, Reader
+from sqlkiln.compilation.world import Published, Reader
 from sqlkiln.diagnostics import ProjectError
-from sqlkiln.facts.lock import lock_name, plain_rows
-from sqlkiln.facts.questions import Answer, ColumnsOf, KindOf, Query, Question, probe_sql, question_key
+from sqlkiln.facts.lock import plain_rows
+from sqlkiln.facts.questions import Answer, ColumnsOf, KindOf, Query, Question
 from sqlkiln.graph.walks import ancestors
 from sqlkiln.project.nodes import Node, Reference, RelationName
-from sqlkiln.templating.deferred import MARKER, run_marker
-from sqlkiln.templating.failures import RenderError, Signal
-from sqlkiln.templating.node_views import node_view
+from sqlkiln.templating.deferred import MARKER, run_marker, unknown
+from sqlkiln.templating.failures import RenderError
 from sqlkiln.templating.surroundings import Resolved
-from sqlkiln.warehouses.plans import Guard
 
-UNANSWERED = "unanswered"
-_WRITTEN_NAME = re.compile(r'(?i)\b(?:table|view|into|update|from)\s+(?:if\s+(?:not\s+)?exists\s+)?([\w".]*\w)')
-_RESULT_WORDS = {"pass": "success", "error": "error", "skip": "skipped", "warn": "warn"}
-_TEST_RESULT_WORDS = _RESULT_WORDS | {"pass": "pass", "error": "fail"}
-
-
-class NotBuiltYet(Signal):
-    """The incremental form asks about its own table, and there is none."""
-
-
-class AskedTooEarly(Signal):
-    """A post-hook asks the live warehouse, which its node has not reached yet."""
+_ROW_COUNT = re.compile(r"(?is)select\s+count\(\s*[*1]\s*\)(?:\s+as\s+(\w+))?\s+from\s+[\w\".`-]+")
+_UNBUILT_KINDS = ("operation", "source", "analysis", "exposure")
 
 
 class Answers:
@@ -48,14 +35,10 @@ class Answers:
         self.incremental = False
         self.own_shape: Shape | None = None  # once its query is analysed
         self.is_built = False  # in its post-hooks
-        self.may_ask_live = True
         self.read_incremental = False
         self.ephemerals: dict[str, None] = {}
         self.short_names: dict[str, str] = {}
-        self._guards: dict[str, Guard] = {}
-        self._statements: list[str] = []
-        self._unanswered: dict[int, None] = {}
-        self._early_steps = 0
+        self.inquiry = Inquiry(reader, node)
 
     def published(self, id: str) -> Published | None:
         self.reader.note("node", id)
@@ -221,30 +204,23 @@ class Answers:
         return [(name, None) for name in names]
 
     def statement(self, sql: str) -> int:
-        self._statements.append(self.finished(sql))
-        self._unanswered[len(self._statements) - 1] = None
-        return len(self._statements) - 1
-
-    def take_statements(self) -> list[str]:
-        """Those whose result no macro has looked at. They are run for their effect, so they belong in the script."""
-        taken, self._unanswered = [self._statements[number] for number in self._unanswered], {}
-        return taken
-
-    def take_guards(self) -> tuple[Guard, ...]:
-        taken, self._guards = tuple(self._guards.values()), {}
-        return taken
+        return self.inquiry.note_statement(self.finished(sql))
 
     def result(self, statement: int) -> Answer:
-        sql = self._statements[statement]
-        if not sql_text.only_reads(sql, self.syntax):
+        if (sql := self.inquiry.query_of(statement)) is None:
             return Answer((), ())
-        self._unanswered.pop(statement, None)
         if MARKER.search(sql := run_values.as_constants(sql, self.reader)):
             raise RenderError("secret", "a query that is answered while compiling cannot hold a secret")
-        return self._evaluated(sql) or self.answer(Query(sql))
+        try:
+            return self._evaluated(sql) or self.answer(Query(sql))
+        except RenderError as problem:
+            # A hook often counts the rows that it has just loaded, only to log the number.
+            if problem.code == ASKS_AFTER_WRITING and (count := _ROW_COUNT.fullmatch(sql)):
+                return Answer((self.world.warehouse.stored_column(count[1] or "count"),), ((unknown(problem),),))
+            raise
 
     def _evaluated(self, sql: str) -> Answer | None:
-        if self.world.is_build or self._unanswered:
+        if self.world.is_build or self.inquiry.writes():
             return None
         from sqlkiln.analysis.portability import evaluated
 
@@ -260,49 +236,7 @@ class Answers:
         return Answer(result[0], plain_rows(result[1])) if result else None
 
     def answer(self, question: Question) -> Answer:
-        own = self.node.relation and self.world.stored(self.node.relation)
-        is_about_own = own and (own.sql in question.sql if isinstance(question, Query) else question.relation == own)
-        if own and is_about_own and self.incremental and not self.is_built:
-            if self._look_up(KindOf(own), question).rows != (("table",),):
-                self._guard(KindOf(own))
-                raise NotBuiltYet
-        answer = self._look_up(question, question)
-        self._guard(question)
-        return answer
-
-    def _look_up(self, question: Question, wanted: Question) -> Answer:
-        key, live = question_key(question), self.world.live
-        self.reader.note("answer", key)
-        writes = [
-            self._statements[n] for n in self._unanswered if not sql_text.only_reads(self._statements[n], self.syntax)
-        ]
-        if not self.world.is_build and (culprit := _statement_that_changes(question, writes)):
-            message = f"{self.node.name} asks for {question} after it has run `{culprit[:80]}`"
-            raise RenderError(
-                "asks-after-writing", message, "a bundle cannot wait for that: use `sqlkiln build`, or make it a model"
-            )
-        if live:
-            if self.world.is_build and not self.may_ask_live:
-                raise AskedTooEarly
-            self.reader.is_repeatable = False
-            if self.world.is_build and writes:
-                self.apply_statements(live)
-            return live.ask(question)
-        if key not in self.world.recorded:
-            help = f"run `sqlkiln record`, and commit {lock_name(self.world.configuration.target_name)}"
-            raise RenderError(UNANSWERED, f"{self.node.name} needs {wanted}, which only the warehouse knows", help)
-        return self.world.recorded[key][1]
-
-    def apply_statements(self, live: Live) -> None:
-        """Runs now what would have gone into the script."""
-        self._early_steps += 1
-        statements = sorted_statements(self.take_statements(), self.reader)
-        live.apply_now(statement_scripts(self.reader, self.node, "hook", statements, f"early-{self._early_steps}"))
-
-    def _guard(self, question: Question) -> None:
-        if recorded := self.world.recorded.get(key := question_key(question)):
-            message = f"{self.node.name} was compiled from an answer that has changed: {question}. Run sqlkiln record, then compile again."
-            self._guards[key] = Guard(probe_sql(question, self.world.writer), recorded[1].fingerprint, message)
+        return self.inquiry.answer(question, incremental=self.incremental and not self.is_built)
 
     def nodes(self) -> Mapping[str, Node]:
         self.reader.note("graph")
@@ -310,37 +244,16 @@ class Answers:
 
     def selected(self) -> list[str]:
         self.reader.note("selected")
-        return [
-            id
-            for id in self.world.selected
-            if self.world.nodes[id].kind not in ("operation", "source", "analysis", "exposure")
-        ]
+        return [id for id in self.world.selected if self.world.nodes[id].kind not in _UNBUILT_KINDS]
 
-    def results(self) -> list[dict[str, Any]]:
+    def results(self) -> list[tuple[Node, str, str, float]]:
         if not (self.world.live and self.world.is_build):
-            help = "a bundle is written before anything runs: use `sqlkiln build`, or read the executor's results file"
-            raise RenderError(
-                UNANSWERED if self.world.is_build else "needs-results",
-                f"{self.node.name} reads the run's `results`",
-                help,
-            )
+            message = f"{self.node.name} reads the run's `results`, and a bundle is written before anything runs"
+            help = f"use `sqlkiln build`, or leave this hook out with --exclude {self.node.name}"
+            raise RenderError(UNANSWERED if self.world.is_build else "needs-results", message, help)
         self.reader.is_repeatable = False
-        nodes = self.world.nodes
-        views: list[dict[str, Any]] = []
-        for id, status, message, seconds in self.world.live.results():
-            if id in nodes and nodes[id].kind != "operation":
-                words = _TEST_RESULT_WORDS if nodes[id].kind in ("test", "unit_test") else _RESULT_WORDS
-                view = {"node": node_view(nodes[id], self.world.warehouse), "status": words[status], "message": message}
-                views.append(view | {"execution_time": seconds, "adapter_response": {}, "failures": None, "timing": []})
-        return views
-
-
-def _statement_that_changes(question: Question, writes: list[str]) -> str | None:
-    asked = set(re.findall(r"\w+", question.sql if isinstance(question, Query) else question.relation.name))
-    for statement in writes:
-        if (target := _WRITTEN_NAME.search(statement)) and re.findall(r"\w+", target[1])[-1] in asked:
-            return statement
-    return None
+        nodes, ended = self.world.nodes, self.world.live.results()
+        return [(nodes[id], status, message, time) for id, status, message, time in ended if id in nodes]
 
 
 def _kind(node: Node) -> str | None:

@@ -57,6 +57,11 @@ class Compiler:
             id for id in chosen if (kind := self.nodes[id].kind) != "operation" and (kinds is None or kind in kinds)
         }
 
+    def hooks(self) -> set[str]:
+        """A run hook is left out only by its own name."""
+        excluded = {word for argument in self.options.exclude for word in argument.split()}
+        return {id for id, node in self.nodes.items() if node.kind == "operation" and node.name not in excluded}
+
     def _in_state(self, value: str) -> set[str]:
         if self.options.state is None:
             raise error(
@@ -104,7 +109,7 @@ class Compiler:
     ) -> CompiledProject:
         """The run's hooks come with any selection that is not empty."""
         if selected and hooks:
-            selected = selected | {id for id, node in self.nodes.items() if node.kind == "operation"}
+            selected = selected | self.hooks()
         compiled = self.compile_nodes(selected, recorded, connection)
         found = (
             diagnostic

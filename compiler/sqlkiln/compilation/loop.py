@@ -5,8 +5,8 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from sqlkiln.compilation.answers import UNANSWERED
 from sqlkiln.compilation.compiling import compile_node
+from sqlkiln.compilation.inquiry import UNANSWERED
 from sqlkiln.compilation.jobs import Job, Jobs
 from sqlkiln.compilation.results import CompiledNode
 from sqlkiln.compilation.world import Live, Published, StepFailed, World

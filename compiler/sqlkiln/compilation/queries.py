@@ -38,9 +38,9 @@ def render_query(render: Render, answers: Answers) -> RenderedQuery:
             help = "put other statements in a pre_hook or a post_hook" if parts else ""
             raise error("not-one-query", f"{node.name} renders {what}, and must be one query", node.at, help)
     inlines = ephemeral_parents(answers, list(answers.ephemerals))
-    guards = (*(guard for inline in inlines.values() for guard in inline.guards), *answers.take_guards())
+    guards = (*(guard for inline in inlines.values() for guard in inline.guards), *answers.inquiry.take_guards())
     whole = ready(with_inlined(own, inlines, answers), answers.reader)
-    return RenderedQuery(own, whole, tuple(inlines), tuple(dict.fromkeys(guards)), answers.take_statements())
+    return RenderedQuery(own, whole, tuple(inlines), tuple(dict.fromkeys(guards)), answers.inquiry.take_statements())
 
 
 def ephemeral_parents(answers: Answers, ids: Sequence[str]) -> dict[str, Inline]:

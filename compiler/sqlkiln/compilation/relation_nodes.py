@@ -1,5 +1,6 @@
 """Compiles the nodes that stand for a relation: models, snapshots and seeds."""
 
+from functools import cache
 from typing import Any
 
 from msgspec.structs import replace
@@ -8,15 +9,17 @@ from sqlkiln import sql_text
 from sqlkiln.analysis.results import Input
 from sqlkiln.columns import Column
 from sqlkiln.compilation import planning
-from sqlkiln.compilation.answers import Answers, AskedTooEarly, NotBuiltYet
+from sqlkiln.compilation.answers import Answers
 from sqlkiln.compilation.contracts import breaches, contract_of, contracted_columns
 from sqlkiln.compilation.hooks import render_hooks
+from sqlkiln.compilation.inquiry import AskedTooEarly, NotBuiltYet
 from sqlkiln.compilation.node_scripts import ready, script
 from sqlkiln.compilation.queries import RenderedQuery, analysed, render_query, shape_of
 from sqlkiln.compilation.results import CompiledNode, Inline, Script, Shape
 from sqlkiln.compilation.seeds import seed_table
 from sqlkiln.compilation.statements import Statements, reshapes, sorted_statements, statement_scripts
 from sqlkiln.diagnostics import Diagnostic, error
+from sqlkiln.facts.questions import KindOf
 from sqlkiln.templating.render import Render
 from sqlkiln.warehouses import plans
 
@@ -135,8 +138,8 @@ def _with_incremental_form(render: Render, answers: Answers, plan: _TwoForms) ->
         later = render_query(render.again(), answers)
     except NotBuiltYet:
         # The guard stops any later run until there is an answer to compile that form from.
-        answers.take_statements()
-        return replace(plan, incremental_guards=answers.take_guards()), None
+        answers.inquiry.take_statements()
+        return replace(plan, incremental_guards=answers.inquiry.take_guards()), None
     finally:
         answers.incremental = False
     return replace(plan, incremental_select=later.whole, incremental_guards=later.guards), later
@@ -196,17 +199,28 @@ def _scripts(
     node, reader, world = render.node, answers.reader, answers.world
     assert answers.own_shape
 
+    @cache
+    def table_exists() -> bool:
+        """Before this step. A build knows, so its script needs only the hooks of the run that it is."""
+        allowed, answers.inquiry.may_ask_live = answers.inquiry.may_ask_live, True
+        found = answers.inquiry.answer(KindOf(plan.relation)).rows == (("table",),)
+        answers.inquiry.may_ask_live = allowed
+        return found
+
     def hooks(key: str) -> tuple[Statements, Statements]:
         """For the first run, and for later ones."""
         answers.read_incremental, answers.is_built = False, key == "post-hook"
         first = render_hooks(render, answers, key)
         if not (isinstance(plan, plans.Incremental) and answers.read_incremental):
             return first, first
+        if world.is_build and not table_exists():
+            return first, first
         answers.incremental = True
         try:
-            return first, render_hooks(render, answers, key)
+            later = render_hooks(render, answers, key)
+            return later if world.is_build else first, later
         except NotBuiltYet:
-            return first, Statements(tuple(map(world.writer.script, answers.take_guards())))
+            return first, Statements(tuple(map(world.writer.script, answers.inquiry.take_guards())))
         finally:
             answers.incremental = False
 
@@ -228,15 +242,15 @@ def _scripts(
 
     first, later = hooks("pre-hook")
     before = (first_statements + first, (later_statements or first_statements) + later)
-    answers.may_ask_live = False
+    answers.inquiry.may_ask_live = False
     try:
         after = hooks("post-hook")
         scripts = written(after)
     except AskedTooEarly:
         assert world.live
-        answers.take_statements()
+        answers.inquiry.take_statements()
         world.live.apply_now(scripts := written((Statements(), Statements())))
-        answers.may_ask_live = True
+        answers.inquiry.may_ask_live = True
         after = hooks("post-hook")
         scripts += statement_scripts(reader, node, "hook", after[0], "after")
     is_reshaped = reshapes(after[0] + after[1], plan.relation.name)

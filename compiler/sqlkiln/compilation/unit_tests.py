@@ -93,7 +93,9 @@ def compile_unit_test(render: Render, answers: Answers) -> CompiledNode:
     )
     check = world.writer.script(plans.Check(name=test.name, select=difference))
     body = world.writer.render("scripts/unit_test.sql", tables=tables, check=check)
-    return CompiledNode(difference, scripts=(script(reader, test, "unit_test", body, guards=facts.take_guards()),))
+    return CompiledNode(
+        difference, scripts=(script(reader, test, "unit_test", body, guards=facts.inquiry.take_guards()),)
+    )
 
 
 def _input_table(facts: _WithFixtures, given: dict[str, Any], at: Location) -> _Table:
@@ -132,7 +134,7 @@ def _model_query(facts: _WithFixtures, own_table: str | None) -> str:
     except RenderError as problem:
         problem.trail.append((facts.test.at, None))
         raise
-    facts.take_statements()
+    facts.inquiry.take_statements()
     return ready(facts.finished(sql_text.without_semicolon(text, facts.syntax)), facts.reader)
 
 

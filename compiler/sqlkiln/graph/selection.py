@@ -36,7 +36,11 @@ def select(
         if criterion.method == "state":
             return in_state(criterion.value)
         matches = matcher(criterion.method, criterion.value, packages)
-        found = {id for id, node in nodes.items() if node.kind != "operation" and matches(node)}
+        found = {
+            id
+            for id, node in nodes.items()
+            if matches(node) and (node.kind != "operation" or node.name == criterion.value)
+        }
         if not found and criterion.written:
             help = did_you_mean(criterion.value, {node.name for node in nodes.values()})
             diagnostics.append(warning("empty-selection", f'"{criterion.written}" matches nothing', help=help))

@@ -54,6 +54,7 @@ class Hook(Struct, frozen=True):
 class Package(Struct, frozen=True, kw_only=True):
     name: str
     folder: str  # from the project's folder, with a closing slash; empty for the project itself
+    version: str
     profile: str | None
     paths: dict[str, tuple[str, ...]]  # by kind, also "macro" and "docs"; from the project's folder
     variables: dict[str, Any]  # not rendered
@@ -119,6 +120,7 @@ def read_package(
     return Package(
         name=name,
         folder=folder,
+        version=str(setting(object, "version") or ""),
         profile=setting(str, "profile"),
         paths=paths | {"docs": folders(setting(list, "docs-paths") or []) or every_path},
         variables=setting(dict, "vars", rendered=False) or {},

@@ -49,7 +49,8 @@ def _preview(session: Session, project: CompiledProject, node: Node, limit: int 
         select = f"select * from {world.stored(node.relation).sql}"
     sql = select if limit is None else world.writer.render("scripts/limited.sql", select=select, limit=limit)
     try:
-        return Preview(node, session.run.query(sql))
+        found = session.run.query(sql)
+        return Preview(node, found._replace(rows=session.masked(found.rows)))
     except QueryError as problem:
         at = source_place(node, select, problem.line - (limit is not None)) if problem.line else Location(node.at.path)
         return Preview(node, None, Diagnostic("warehouse", problem.message, at))
@@ -86,7 +87,7 @@ def run_operation(options: Options, name: str, arguments: Mapping[str, Any]) -> 
         render = Render(world.scene, node, reader, answers)
         try:
             render.call(macro, **arguments)
-            answers.apply_statements(session)
+            answers.inquiry.apply_statements(session)
         except RenderError as problem:
             raise ProjectError(*render.messages, problem.diagnostic(macro.at)) from None
         except StepFailed:

@@ -109,11 +109,8 @@ class _Plan:
 
     def __init__(self, session: Session, selected: set[str]) -> None:
         self._session, self._compiler = session, session.compiler
-        nodes = self._compiler.nodes
-        has_hooks = selected and self._compiler.options.command != "freshness"
-        self._selected = [
-            id for id, node in nodes.items() if id in selected or (has_hooks and node.kind == "operation")
-        ]
+        hooks = self._compiler.hooks() if selected and self._compiler.options.command != "freshness" else ()
+        self._selected = [*selected, *hooks]
 
     def _steps(
         self, compiled: Mapping[str, CompiledNode], asking: Iterable[str] = ()

@@ -32,7 +32,7 @@ def explain(result: Result, project: CompiledProject, session: Session) -> Failu
                 "scripts/limited.sql", select=compiled.select, limit=SAMPLE_ROWS
             )
             found = session.run.query(sample)
-            return Failure(result, node.at, found.names, found.rows)
+            return Failure(result, node.at, found.names, session.masked(found.rows))
         except QueryError:
             return Failure(result, node.at)
     text = next((script.text for script in compiled.scripts if script.step == result.step.id), "")

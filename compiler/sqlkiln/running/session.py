@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
 
 from msgspec import Struct
 
@@ -76,6 +77,10 @@ class Session:
         if fresh := [step for step in steps if step.id not in self.outcomes]:
             run = self.run
             run.apply(self._setup, fresh, lambda step: texts[step.id])
+
+    def masked(self, rows: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+        """Rows fit to print: a model may have stored a secret."""
+        return [tuple(self.run.masked(cell) if isinstance(cell, str) else cell for cell in row) for row in rows]
 
     def ask(self, question: Question) -> Answer:
         return asking.ask(self.run, self.compiler.jobs.world.writer, question)

@@ -9,8 +9,9 @@ from sqlkiln.project.nodes import RelationName
 from sqlkiln.templating.column_objects import ColumnFactory, MacroColumn
 from sqlkiln.templating.failures import RenderError
 from sqlkiln.templating.macros import BUILT_IN
+from sqlkiln.templating.node_views import copied
 from sqlkiln.templating.relations import Relation, RelationFactory, name_of, relation_for
-from sqlkiln.templating.render import Render
+from sqlkiln.templating.render import Render, Scene
 from sqlkiln.templating.result_tables import ResultTable
 
 _DONE_BY_MACROS = ("create_schema", "drop_schema", "drop_relation", "truncate_relation", "rename_relation")
@@ -44,6 +45,10 @@ class Adapter:
     def behavior(self) -> _Behavior:
         return _Behavior(self._render.scene.project.flags)
 
+    @property
+    def config(self) -> dict[str, Any]:
+        return settings_view(self._render.scene)
+
     def __getitem__(self, name: str) -> Any:
         if name in _DONE_BY_MACROS:
             return partial(self._run_macro, name)
@@ -60,8 +65,7 @@ class Adapter:
         return self._warehouse.quote(str(identifier))
 
     def quote_as_configured(self, identifier: str, quote_key: str) -> str:
-        quoting = dict(zip(("database", "schema", "identifier"), self._render.scene.quoting, strict=True))
-        return self.quote(identifier) if quoting.get(quote_key) else identifier
+        return self.quote(identifier) if self.config["quoting"].get(quote_key) else identifier
 
     def quote_seed_column(self, column: str, quote_config: bool | None) -> str:
         return column if quote_config is False else self.quote(column)
@@ -128,6 +132,19 @@ class Adapter:
 
     def execute(self, sql: str, auto_begin: bool = False, fetch: bool = False, limit: Any = None) -> tuple[str, Any]:
         return "OK", run_statements(self._render, sql)
+
+
+def settings_view(scene: Scene) -> dict[str, Any]:
+    """The little of dbt's run-time config that packages reach for."""
+    packages = {name: {"project_name": name, "version": package.version} for name, package in scene.packages.items()}
+    return packages[scene.project.name] | {
+        "dependencies": packages,
+        "quoting": dict(zip(("database", "schema", "identifier"), scene.quoting, strict=True)),
+        "target_name": scene.target["name"],
+        "profile_name": scene.target["profile_name"],
+        "target_path": scene.project.target_path,
+        "cli_vars": copied(dict(scene.variables)),
+    }
 
 
 def run_statements(render: Render, sql: Any) -> Any:

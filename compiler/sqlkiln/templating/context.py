@@ -1,7 +1,6 @@
 """The names of dbt's Jinja context, each made from a Render when a template first uses it."""
 
 from collections.abc import Callable, Mapping
-from datetime import UTC
 from functools import cached_property, partial
 from typing import Any, NoReturn
 
@@ -9,13 +8,13 @@ from sqlkiln.diagnostics import Diagnostic, Location, warning
 from sqlkiln.project.config import with_defaults
 from sqlkiln.project.nodes import Reference, RelationName
 from sqlkiln.templating import values
-from sqlkiln.templating.adapter import Adapter, run_statements
+from sqlkiln.templating.adapter import Adapter, run_statements, settings_view
 from sqlkiln.templating.column_objects import ColumnFactory
-from sqlkiln.templating.deferred import Deferred, run_marker
+from sqlkiln.templating.deferred import MARKER, Deferred, RunStart, run_marker
 from sqlkiln.templating.failures import RenderError
 from sqlkiln.templating.functions import FUNCTIONS, modules
 from sqlkiln.templating.later import LaterList, LaterMapping
-from sqlkiln.templating.node_views import copied, graph_view, node_view
+from sqlkiln.templating.node_views import copied, graph_view, node_view, result_views
 from sqlkiln.templating.relations import Relation, RelationFactory, read_as, relation_for, stand_in
 from sqlkiln.templating.render import Render
 from sqlkiln.templating.values import UNSET
@@ -48,13 +47,19 @@ def refer(render: Render, reference: Reference) -> Relation:
     return read_as(relation, found.narrowed(str(relation))) if found.narrowed else relation
 
 
-def _ref(render: Render, *names: Any, version: Any = None, v: Any = None) -> Relation:
-    if len(names) not in (1, 2) or not all(isinstance(name, str) for name in names):
-        raise RenderError(
-            "invalid-ref", "ref() takes a model's name in quotes", "write ref('orders') or ref('package', 'orders')"
-        )
-    package, version = str(names[0]) if len(names) == 2 else None, v if version is None else version
-    return refer(render, Reference("ref", package, str(names[-1]), None if version is None else str(version)))
+class _Ref:
+    def __init__(self, render: Render) -> None:
+        self._render = render
+
+    config = property(lambda self: settings_view(self._render.scene))  # packages read their own version here
+
+    def __call__(self, *names: Any, version: Any = None, v: Any = None) -> Relation:
+        if len(names) not in (1, 2) or not all(isinstance(name, str) for name in names):
+            raise RenderError(
+                "invalid-ref", "ref() takes a model's name in quotes", "write ref('orders') or ref('package', 'orders')"
+            )
+        package, version = str(names[0]) if len(names) == 2 else None, v if version is None else version
+        return refer(self._render, Reference("ref", package, str(names[-1]), None if version is None else str(version)))
 
 
 def _source(render: Render, *names: Any) -> Relation:
@@ -197,7 +202,7 @@ class _Exceptions:
 
 def _log(render: Render, msg: Any = "", info: bool = False) -> str:
     if info:
-        render.messages.append(Diagnostic("log", str(msg), severity="note"))
+        render.messages.append(Diagnostic("log", MARKER.sub(r"(\2)", str(msg)), severity="note"))
     return ""
 
 
@@ -228,6 +233,11 @@ def _graph(render: Render) -> Any:
     scene, facts = render.scene, render.facts
     folders = {name: package.folder for name, package in scene.packages.items()}
     return LaterMapping(lambda: graph_view(facts.nodes(), scene.warehouse, folders)) if facts else {}
+
+
+def _results(render: Render) -> Any:
+    facts = render.facts
+    return LaterList(lambda: result_views(facts.results(), render.scene.warehouse)) if facts else []
 
 
 def _database_schemas(render: Render) -> list[tuple[str, str]]:
@@ -268,7 +278,7 @@ def _constant(value: Any) -> Callable[[Render], Any]:
 
 MEMBERS: Mapping[str, Callable[[Render], Any]] = {
     **{name: _constant(value) for name, value in FUNCTIONS.items()},
-    "ref": _method(_ref),
+    "ref": _Ref,
     "source": _method(_source),
     "this": _this,
     "config": _Config,
@@ -286,9 +296,7 @@ MEMBERS: Mapping[str, Callable[[Render], Any]] = {
         "Column": ColumnFactory(render.scene.warehouse),
     },
     "modules": lambda render: LaterMapping(lambda: modules(render.surroundings.clock)),
-    "run_started_at": lambda render: Deferred(
-        run_marker("run_started_at"), lambda: render.surroundings.clock().astimezone(UTC)
-    ),
+    "run_started_at": lambda render: RunStart(render.surroundings.clock),
     "invocation_id": lambda render: Deferred(run_marker("invocation_id"), render.surroundings.invocation_id),
     "invocation_args_dict": lambda render: LaterMapping(
         lambda: {
@@ -311,7 +319,7 @@ MEMBERS: Mapping[str, Callable[[Render], Any]] = {
     "database": lambda render: _own_name(render).database,
     "schema": lambda render: _own_name(render).schema,
     "selected_resources": lambda render: LaterList(render.facts.selected) if render.facts else [],
-    "results": lambda render: LaterList(render.facts.results) if render.facts else [],
+    "results": _results,
     "database_schemas": lambda render: LaterList(lambda: _database_schemas(render)),
     "schemas": lambda render: LaterList(lambda: sorted({schema for _, schema in _database_schemas(render)})),
     "context": lambda render: render.scope(render.node.package),

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable
+from datetime import UTC, datetime, tzinfo
 from typing import Any
 
 from sqlkiln.templating.failures import RenderError
 from sqlkiln_apply.manifest import secret_placeholder
 
-MARKER = re.compile(r"<<sqlkiln (secret|run) ([^<>]+)>>")
+MARKER = re.compile(r"<<sqlkiln (secret|run|unknown) ([^<>]+)>>")
+_UNKNOWN = "<<sqlkiln unknown not yet known>>"
 _ALTERED_MARKER = re.compile(r"(?i)sqlkiln\W(secret|run)\W(\w+)")
 _SECRET_NAME = re.compile(r"^DBT_ENV_SECRET_|(?:^|[\W_])(?:PASSWORD|SECRET|TOKEN)(?:$|[\W_])|(?:^|[\W_])KEY$|PASSWORD$")
 
@@ -79,11 +81,36 @@ class Deferred:
         return getattr(self._reveal(), name)
 
 
+class RunStart(Deferred):
+    """run_started_at."""
+
+    def __init__(self, clock: Callable[[], datetime]) -> None:
+        super().__init__(run_marker("run_started_at"), lambda: clock().astimezone(UTC))
+
+    def astimezone(self, tz: tzinfo | None = None) -> Any:
+        return self if str(tz) == "UTC" else self._reveal().astimezone(tz or UTC)
+
+
 def secret(variable: str) -> Deferred:
     def refuse() -> Any:
         raise _secret_is_read(variable)
 
     return Deferred(secret_placeholder(variable), refuse)
+
+
+def unknown(reason: RenderError) -> Deferred:
+    """A number that may be logged, and nothing else."""
+
+    def refuse() -> Any:
+        raise reason
+
+    class Unknown(Deferred):
+        def __bool__(self) -> bool:
+            raise reason
+
+        __eq__ = __add__ = __radd__ = lambda self, other: refuse()
+
+    return Unknown(_UNKNOWN, refuse)
 
 
 def run_marker(name: str) -> str:
@@ -92,6 +119,9 @@ def run_marker(name: str) -> str:
 
 def check_markers(text: str) -> None:
     """A filter such as `upper` would leave a marker that nothing fills."""
+    if _UNKNOWN in text.lower():
+        message = "this SQL uses a count of rows that its own macro has only just written"
+        raise RenderError("asks-after-writing", message, "count them in the SQL, or use `sqlkiln build`")
     if "sqlkiln" in text.lower() and (altered := _ALTERED_MARKER.search(MARKER.sub("", text))):
         if altered[1].lower() == "secret" and is_secret(altered[2]):
             raise _secret_is_read(altered[2])

@@ -1,6 +1,6 @@
 """A template looks up every name that it holds, even in branches not taken. These are read only when they are used."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -29,8 +29,12 @@ class _Later:
         return repr(self._value)
 
 
-class LaterMapping(_Later, Mapping[str, Any]):
-    pass
+class LaterMapping(_Later, MutableMapping[str, Any]):
+    def __setitem__(self, key: str, value: Any) -> None:
+        self._value[key] = value
+
+    def __delitem__(self, key: str) -> None:
+        del self._value[key]
 
 
 class LaterList(_Later, Sequence[Any]):

@@ -80,3 +80,13 @@ def graph_view(nodes: Mapping[str, Node], warehouse: Warehouse, folders: Mapping
     for node in sorted(nodes.values(), key=lambda node: (node.at, node.id)):
         graph[_SECTIONS.get(node.kind, "nodes")][node.id] = node_view(node, warehouse, folders[node.package])
     return graph
+
+
+def result_views(results: list[tuple[Node, str, str, float]], warehouse: Warehouse) -> list[dict[str, Any]]:
+    views = []
+    for node, status, message, seconds in results:
+        if node.kind != "operation":
+            words = {"error": "fail"} if node.kind in ("test", "unit_test") else {"pass": "success"}
+            view = {"node": node_view(node, warehouse), "status": (words | {"skip": "skipped"}).get(status, status)}
+            views.append(view | {"message": message, "execution_time": seconds, "adapter_response": {}, "timing": []})
+    return views

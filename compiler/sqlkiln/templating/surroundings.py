@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from datetime import datetime
-from typing import Any, Protocol
+from typing import Protocol
 
 from msgspec import Struct
 
@@ -61,4 +61,5 @@ class Facts(Protocol):
 
     def selected(self) -> list[str]: ...
 
-    def results(self) -> list[dict[str, Any]]: ...
+    def results(self) -> list[tuple[Node, str, str, float]]:
+        """Each node that has run, with its status, its message and its seconds."""

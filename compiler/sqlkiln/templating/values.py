@@ -10,7 +10,7 @@ from jinja2 import Undefined
 
 from sqlkiln.diagnostics import Location, ProjectError, did_you_mean
 from sqlkiln.templating import sandbox
-from sqlkiln.templating.deferred import Deferred, check_markers, is_secret, run_marker, secret
+from sqlkiln.templating.deferred import RunStart, check_markers, is_secret, secret
 from sqlkiln.templating.failures import RenderError, Return, located
 from sqlkiln.templating.functions import FUNCTIONS, Clock, modules
 
@@ -98,7 +98,7 @@ def render_plain(
         if not has_jinja(text):
             return text
         scope = {**FUNCTIONS, "var": var, "env_var": read_env, "log": lambda *_, **__: ""}
-        scope["run_started_at"] = Deferred(run_marker("run_started_at"), clock)
+        scope["run_started_at"] = RunStart(clock)
         scope |= {"target": target} if target else {}
         scope |= {"modules": modules(clock)} if "modules" in text else {}
         template = None

@@ -5,6 +5,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import quote
 
+from sqlkiln.warehouses.duckdb.session import read_session
 from sqlkiln.warehouses.warehouse import TargetSettings
 
 _UNSUPPORTED = ("plugins", "filesystems", "remote", "module_paths")
@@ -16,7 +17,7 @@ def read_profile(output: Mapping[str, Any]) -> TargetSettings:
             raise ValueError(f"`{key}` needs dbt-duckdb's Python code, and a bundle is only SQL")
     path = str(output.get("path") or ":memory:")
     database = _catalog_name(path)
-    session = {key: output[key] for key in ("extensions", "settings", "attach", "secrets") if output.get(key)}
+    session = read_session(output)
     attached = [entry.get("alias") or _catalog_name(entry["path"]) for entry in output.get("attach") or ()]
     catalogs = tuple(name.lower() for name in (database, "system", "temp", *attached))
     return TargetSettings(database, str(output.get("schema") or "main"), {"path": path}, session, catalogs)

@@ -1,0 +1,111 @@
+"""One node's dealings with the warehouse: the statements that its macros run, the answers, and their guards."""
+
+import re
+
+from sqlkiln import sql_text
+from sqlkiln.compilation.statements import sorted_statements, statement_scripts
+from sqlkiln.compilation.world import Live, Reader
+from sqlkiln.facts.lock import lock_name
+from sqlkiln.facts.questions import Answer, KindOf, Query, Question, probe_sql, question_key
+from sqlkiln.project.nodes import Node
+from sqlkiln.templating.failures import RenderError, Signal
+from sqlkiln.warehouses.plans import Guard
+
+UNANSWERED = "unanswered"
+ASKS_AFTER_WRITING = "asks-after-writing"
+_WRITTEN_NAME = re.compile(r'(?i)\b(?:table|view|into|update|from)\s+(?:if\s+(?:not\s+)?exists\s+)?([\w".`-]*\w)')
+
+
+class NotBuiltYet(Signal):
+    """The incremental form asks about its own table, and there is none."""
+
+
+class AskedTooEarly(Signal):
+    """A post-hook asks the live warehouse, which its node has not reached yet."""
+
+
+class Inquiry:
+    def __init__(self, reader: Reader, node: Node) -> None:
+        self._reader, self._world, self._node = reader, reader.world, node
+        self.may_ask_live = True
+        self._guards: dict[str, Guard] = {}
+        self._statements: list[str] = []
+        self._unread: dict[int, None] = {}
+        self._early_steps = 0
+
+    def note_statement(self, sql: str) -> int:
+        self._statements.append(sql)
+        self._unread[len(self._statements) - 1] = None
+        return len(self._statements) - 1
+
+    def query_of(self, statement: int) -> str | None:
+        """A macro looks at its result, so it is a question and no part of the script, unless it writes."""
+        if not sql_text.only_reads(self._statements[statement], self._world.warehouse.syntax):
+            return None
+        self._unread.pop(statement, None)
+        return self._statements[statement]
+
+    def writes(self) -> list[str]:
+        unread = (self._statements[number] for number in self._unread)
+        return [sql for sql in unread if not sql_text.only_reads(sql, self._world.warehouse.syntax)]
+
+    def take_statements(self) -> list[str]:
+        """Those whose result no macro has looked at. They are run for their effect, so they belong in the script."""
+        taken, self._unread = [self._statements[number] for number in self._unread], {}
+        return taken
+
+    def apply_statements(self, live: Live) -> None:
+        """Runs now what would have gone into the script."""
+        self._early_steps += 1
+        statements = sorted_statements(self.take_statements(), self._reader)
+        live.apply_now(statement_scripts(self._reader, self._node, "hook", statements, f"early-{self._early_steps}"))
+
+    def take_guards(self) -> tuple[Guard, ...]:
+        taken, self._guards = tuple(self._guards.values()), {}
+        return taken
+
+    def answer(self, question: Question, *, incremental: bool = False) -> Answer:
+        """In the `incremental` form, a question about the node's own table presumes that there is one."""
+        if incremental and self._node.relation:
+            own = self._world.stored(self._node.relation)
+            is_about_own = own.sql in question.sql if isinstance(question, Query) else question.relation == own
+            if is_about_own and self._look_up(KindOf(own), question).rows != (("table",),):
+                self._guard(KindOf(own))
+                raise NotBuiltYet
+        answer = self._look_up(question, question)
+        self._guard(question)
+        return answer
+
+    def _look_up(self, question: Question, wanted: Question) -> Answer:
+        world, name, key = self._world, self._node.name, question_key(question)
+        self._reader.note("answer", key)
+        if not world.is_build and (culprit := _statement_that_changes(question, self.writes())):
+            message = f"{name} asks for {question} after it has run `{' '.join(culprit.split())[:80]}`"
+            help = "a bundle cannot wait for that: make the statement a model of its own, or use `sqlkiln build`"
+            raise RenderError(ASKS_AFTER_WRITING, message, help)
+        if key in world.recorded:
+            return world.recorded[key][1]
+        if world.live is None:
+            help = f"run `sqlkiln record`, and commit {lock_name(world.configuration.target_name)}"
+            raise RenderError(UNANSWERED, f"{name} needs {wanted}, which only the warehouse knows", help)
+        self._reader.is_repeatable = False
+        if world.is_build and not self.may_ask_live:
+            raise AskedTooEarly
+        if world.is_build and self.writes():
+            self.apply_statements(world.live)
+        return world.live.ask(question)
+
+    def _guard(self, question: Question) -> None:
+        if recorded := self._world.recorded.get(key := question_key(question)):
+            message = f"{self._node.name} was compiled from an answer that has changed: {question}."
+            advice = "Run sqlkiln record, then compile again."
+            probe = probe_sql(question, self._world.writer)
+            self._guards[key] = Guard(probe, recorded[1].fingerprint, f"{message} {advice}")
+
+
+def _statement_that_changes(question: Question, writes: list[str]) -> str | None:
+    asked = set(re.findall(r"\w+", (question.sql if isinstance(question, Query) else question.relation.name).lower()))
+    for statement in writes:
+        if (target := _WRITTEN_NAME.search(statement)) and re.findall(r"\w+", target[1].lower())[-1] in asked:
+            return statement
+    return None
