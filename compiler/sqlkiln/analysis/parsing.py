@@ -120,6 +120,11 @@ def _in(tokens: list[Token], place: int, rules: SqlRules) -> None:
         raise CannotFollowError  # it is an alias
 
 
+def _interval(tokens: list[Token], place: int, rules: SqlRules) -> None:
+    if _kind(tokens, place + 1) in (TokenType.PLUS, TokenType.DASH):
+        raise CannotFollowError  # it is a column, but would be read as a literal with a sign
+
+
 def _cast(tokens: list[Token], place: int, rules: SqlRules) -> None:
     """A word such as `string` may be the user's own type."""
     if place + 1 < len(tokens) and _is_foreign_type(word := tokens[place + 1], rules):
@@ -141,6 +146,7 @@ _GUARDS: dict[TokenType, Callable[[list[Token], int, SqlRules], None]] = {
     TokenType.STRING: _string,
     TokenType.PLUS: _plus,
     TokenType.IN: _in,
+    TokenType.INTERVAL: _interval,
     TokenType.DCOLON: _cast,
     TokenType.ALIAS: _cast,
 }
