@@ -1,5 +1,7 @@
 """Replacing a relation keeps what others attached to it, or fails whole."""
 
+import subprocess
+
 import psycopg
 import pytest
 
@@ -52,6 +54,8 @@ def test_a_dump_of_the_schema_is_the_same_after_a_rebuild(db, dump, pinned, hook
         ("create view bi.v as select amount from a.m", "view bi.v"),
         ("create materialized view bi.mv as select amount from a.m", "materialized view bi.mv"),
         ("create view a.by_hand as select amount from a.m", "view a.by_hand"),
+        ("create view a.given as select amount from a.m; alter view a.given owner to pg_monitor", "view a.given"),
+        ("create view bi.moved as select amount from a.m; alter view bi.moved set schema a", "view a.moved"),
         ("create index by_amount on a.m (amount)", "index by_amount"),
         ("create policy small on a.m using (amount < 9)", "policy small"),
         ("create function bi.f() returns int return (select amount from a.m)", r"function bi.f\(\)"),
@@ -217,3 +221,43 @@ def test_a_refill_leaves_the_rows_of_a_table_that_inherits(db):
     db.sql("create table a.heir () inherits (a.m); insert into a.heir values (9)")
     db.apply(table("select 2 as id"))
     assert db.column("table a.m order by 1") == [2, 9]
+
+
+@pytest.mark.parametrize("build", [view, materialized_view])
+@pytest.mark.parametrize("source", ["a.m", "a.v"])
+def test_a_view_never_replaces_the_table_that_it_reads(db, build, source):
+    db.apply(table("select 1 as id"), view("table a.m"))
+    with pytest.raises(psycopg.Error, match=r"reads a\.m itself"):
+        db.apply(build(f"table {source}", name="m"))
+
+
+@pytest.mark.parametrize("kind", ["view", "materialized view"])
+@pytest.mark.parametrize("query", ["select x from a.m as t (x, y)", "select m.count from a.m"])
+def test_a_view_never_comes_to_mean_something_else(db, kind, query):
+    db.apply(table("select 1 as id, 7 as count"))
+    db.sql(f"create {kind} a.by_hand as {query}")
+    with pytest.raises(psycopg.Error, match=r"a\.by_hand: its query would no longer read the same columns"):
+        db.apply(table("select 0 as new, 1 as id"))
+
+
+def test_a_temporary_view_of_the_session_moves_too(db):
+    db.apply(table("select 1 as id"))
+    db.sql("create temp view mine as table a.m")
+    db.apply(table("select 2 as id"))
+    assert db.value("table mine") == 2
+    db.sql("drop view mine")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("own_role", [False, True])
+def test_a_column_may_leave_a_view_that_real_dbt_built(postgres, project, dbt, own_role):
+    role = f"dbt_{postgres.name}"
+    postgres.execute(f"create role {role}; grant create on database {postgres.name} to {role}")
+    project.use(postgres.profile | ({"role": role} if own_role else {}))
+    as_table = "{{ config(materialized='table') }} "
+    project.write({"models/t.sql": as_table + "select 1 as id, 2 as n", "models/v.sql": "table {{ ref('t') }}"})
+    for _ in range(2):
+        subprocess.run([dbt, "run", "--profiles-dir", "."], cwd=project.root, check=True, capture_output=True)
+    project.write({"models/t.sql": as_table + "select 3 as id", "models/v.sql": "select * from {{ ref('t') }}"})
+    project.ok("build")
+    assert postgres.execute("table a.v") == [(3,)]

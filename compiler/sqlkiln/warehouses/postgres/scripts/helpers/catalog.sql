@@ -82,16 +82,27 @@ begin
   end if;
 end $$;
 
--- Whether a model of this project made the relation. dbt leaves no note, but it does leave a trace on a view: it
--- renames each one, and so its row type, later in the transaction that defined it.
-create or replace function pg_temp.is_model(relation oid) returns boolean language plpgsql stable as $$
+-- dbt leaves no note, but it leaves a trace: it renames each view, and so its row type, later in the transaction
+-- that created it. A change of owner would leave the same trace, and a change that was rolled back (xmax) spoils it.
+create or replace function pg_temp.is_view_from_dbt(relation oid) returns boolean language plpgsql stable as $$
 begin
   return exists (
     select from pg_class c
-    join pg_namespace n on n.oid = c.relnamespace
-    join pg_type t on t.oid = c.reltype
-    left join pg_rewrite r on r.ev_class = c.oid and r.rulename = '_RETURN'
-    where c.oid = relation
-      and n.nspname = any (current_setting('sqlkiln.schemas')::text[])
-      and (pg_temp.note_on(c.oid) is not null or t.xmin = r.xmin and t.cmin::text::bigint > r.cmin::text::bigint));
+    join pg_type renamed on renamed.oid = c.reltype
+    join pg_depend created on (created.classid, created.objid) = (c.tableoid, c.oid)
+    where c.oid = relation and c.relkind = 'v' and created.refclassid = 'pg_namespace'::regclass
+      and renamed.xmin = created.xmin and renamed.xmax = 0 and created.xmax = 0
+      and renamed.cmin::text::bigint > created.cmin::text::bigint
+      and coalesce(
+        (select owned.cmin = created.cmin from pg_shdepend owned join pg_database d on d.oid = owned.dbid
+         where (d.datname, owned.classid, owned.objid, owned.deptype) = (current_database(), c.tableoid, c.oid, 'o')),
+        pg_get_userbyid(c.relowner) = current_user));  -- A built-in role has no row there.
+end $$;
+
+-- Whether a model of this project made the relation.
+create or replace function pg_temp.is_model(relation oid) returns boolean language plpgsql stable as $$
+begin
+  return (pg_temp.note_on(relation) is not null or pg_temp.is_view_from_dbt(relation)) and exists (
+    select from pg_class c join pg_namespace n on n.oid = c.relnamespace
+    where c.oid = relation and n.nspname = any (current_setting('sqlkiln.schemas')::text[]));
 end $$;

@@ -8,9 +8,11 @@ declare
   item jsonb;
   statement text;
 begin
-  if was.relkind not in ('r', 'v', 'm') or pg_temp.is_irreplaceable(old) then
-    raise exception 'cannot replace the % %: it is foreign, partitioned, inherited or published',
-        pg_temp.kind_of(old), target
+  if was.relkind not in ('r', 'p', 'v', 'm') then
+    raise exception 'cannot replace the % %', pg_temp.kind_of(old), target
+      using errcode = 'wrong_object_type', hint = 'Nothing was changed. Drop it, or give the model another name.';
+  elsif pg_temp.is_irreplaceable(old) then
+    raise exception 'cannot replace the table %: it is partitioned or published, or it has a parent', target
       using errcode = 'dependent_objects_still_exist',
         hint = 'Nothing was changed. Keep the model a table and put new columns last, or drop the old table by hand.';
   end if;
@@ -108,6 +110,10 @@ declare
   name_indexes text := '';
   refilled boolean := false;
 begin
+  if kind <> 'table' and pg_temp.reads(fresh, old) then
+    raise exception '% cannot become a % that reads % itself', target, kind, target
+      using errcode = 'invalid_object_definition', hint = 'Nothing was changed. Give the model another name or schema.';
+  end if;
   if kind <> 'view' then
     declared := jsonb_path_query_array(pg_temp.attachments(fresh, full_name, kind), '$[*] ? (@.early == false)');
   end if;

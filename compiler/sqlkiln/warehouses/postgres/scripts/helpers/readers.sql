@@ -12,6 +12,29 @@ begin
     order by relkind desc, relnamespace, relname;
 end $$;
 
+-- Whether the view reads the relation, directly or through other views.
+create or replace function pg_temp.reads(reader oid, relation oid) returns boolean language plpgsql stable as $$
+begin
+  return exists (select from pg_temp.readers_of(array[relation])) and exists (
+    with recursive read (id) as (
+      select reader
+      union
+      select unnest(array(
+        select refobjid from pg_rewrite r join pg_depend on classid = 'pg_rewrite'::regclass and objid = r.oid
+        where ev_class = id and rulename = '_RETURN' and refclassid = 'pg_class'::regclass))
+      from read)
+    select from read where id = relation);
+end $$;
+
+create or replace function pg_temp.columns_read_by(reader oid) returns name[] language plpgsql stable as $$
+begin
+  return array(
+    select attname from pg_rewrite r
+    join pg_depend on classid = 'pg_rewrite'::regclass and objid = r.oid and refclassid = 'pg_class'::regclass
+    join pg_attribute on (attrelid, attnum) = (refobjid, refobjsubid)
+    where ev_class = reader and rulename = '_RETURN' order by 1);
+end $$;
+
 create or replace function pg_temp.may_redefine(reader pg_class) returns boolean language sql stable as $$
   select pg_has_role(reader.relowner, 'usage') and has_schema_privilege(reader.relnamespace, 'create')
     and not pg_is_other_temp_schema(reader.relnamespace)
@@ -43,6 +66,9 @@ begin
           hint = 'Nothing was changed. Keep the columns that it reads and put new ones last, or apply as that role.';
     end if;
     call pg_temp.lock_alone(reader.oid);
+    if pg_temp.note_on(reader.oid) is null and pg_temp.is_model(reader.oid) then
+      call pg_temp.write_note(reader.oid, '{}');  -- Moving it may spoil dbt's trace.
+    end if;
   end loop;
   call pg_temp.lock_alone(relation);
   return (
@@ -52,7 +78,7 @@ end $$;
 
 create or replace procedure pg_temp.redefine_view(relation oid, query text) language plpgsql as $$
 begin
-  execute format('create or replace view %s %s as %s', relation::regclass,
+  execute format('create or replace view %s %s as %s', pg_temp.name_of(relation),
     (select 'with (' || array_to_string(reloptions, ', ') || ')' from pg_class where oid = relation), query);
 end $$;
 
@@ -103,6 +129,9 @@ language plpgsql as $$
 declare
   retired oid[] := array[old];
   reader pg_class;
+  reader_name text;
+  columns_read name[];
+  retired_next oid[];
   stuck boolean := false;
   moved boolean;
 begin
@@ -110,21 +139,31 @@ begin
   while exists (select from pg_temp.readers_of(retired)) loop
     moved := false;
     for reader in select * from pg_temp.readers_of(retired) loop
+      reader_name := pg_temp.name_of(reader.oid);
+      columns_read := pg_temp.columns_read_by(reader.oid);
+      -- A failed block undoes the DDL, but not what it assigned.
+      retired_next := retired;
       begin
-        call pg_temp.rebind_reader(reader, definitions ->> pg_temp.name_of(reader.oid), pg_temp.kind_of(reader.oid),
-          may_retype_models or not pg_temp.is_model(reader.oid), retired, definitions);
+        call pg_temp.rebind_reader(reader, definitions ->> reader_name, pg_temp.kind_of(reader.oid),
+          may_retype_models or not pg_temp.is_model(reader.oid), retired_next, definitions);
+        -- The same text can come to mean something else: `t (x, y)` goes by position, and `t.count` may be a call.
+        if pg_temp.columns_read_by(reader_name::regclass) <> columns_read
+            or reader_name::regclass in (select oid from pg_temp.readers_of(retired)) then
+          raise undefined_column using message = 'its query would no longer read the same columns';
+        end if;
+        retired := retired_next;
         moved := true;
       exception when syntax_error_or_access_rule_violation or data_exception or feature_not_supported then
         continue when not stuck;
         if not pg_temp.is_model(reader.oid) then
-          raise exception 'replacing % would break the % %: %',
-              target, pg_temp.kind_of(reader.oid), pg_temp.name_of(reader.oid), sqlerrm
+          raise exception 'replacing % would break the % %: %', target, pg_temp.kind_of(reader.oid), reader_name, sqlerrm
             using errcode = 'dependent_objects_still_exist',
               hint = 'Nothing was changed. Change the model, or change or drop that view, and apply again.';
         end if;
-        raise warning '% is detached until its model is applied: %', pg_temp.name_of(reader.oid), sqlerrm;
-        call pg_temp.rebind_reader(reader, pg_temp.detached_query(reader.oid, target), 'view', true, retired,
-          definitions);
+        raise warning '% is detached until its model is applied: %', reader_name, sqlerrm
+          using detail = 'Its query was:' || (definitions ->> reader_name);
+        call pg_temp.rebind_reader(
+          reader, pg_temp.detached_query(reader.oid, target), 'view', true, retired, definitions);
         moved := true;
       end;
     end loop;
