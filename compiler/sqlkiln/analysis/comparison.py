@@ -3,18 +3,16 @@
 It errs one way: what it cannot prove the same, it marks. Each mark is one of the reasons below, or came with an input.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 from sqlglot import exp
 
 from sqlkiln.analysis.comparison_items import Items, fingerprint, is_star, name_key
-from sqlkiln.analysis.comparison_marks import NONE, Delta, Marks, Reason, merged
+from sqlkiln.analysis.comparison_marks import NONE, Delta, Marks, Reason, Tables, merged
 from sqlkiln.analysis.parsing import CannotFollowError, parsed
 from sqlkiln.warehouses.warehouse import Warehouse
-
-Tables = Mapping[tuple[str, str], Delta]  # by schema and name, in lower case
 
 _CLAUSES = {
     **dict.fromkeys(("where", "having", "qualify"), Reason.FILTER),
@@ -69,7 +67,8 @@ class _Comparison:
         clauses = [node.args.get("with_") for node in (old, new)]
         if type(old) is not type(new) or any(clause and clause.args.get("recursive") for clause in clauses):
             return self.opaque(old, new, scope)
-        scope = self.with_ctes(*(clause.expressions if clause else [] for clause in clauses), scope)
+        ctes = [clause.expressions if clause else [] for clause in clauses]
+        scope = self.with_ctes(ctes[0], ctes[1], scope)
         if isinstance(new, exp.Select):
             return self.select(old, new, scope)
         if isinstance(new, exp.SetOperation):
@@ -185,7 +184,7 @@ class _Comparison:
             rows |= self.differs(old.args.get(clause), part, _CLAUSES.get(clause, Reason.QUERY))
             rows |= self.reads(part, scope)
             if part and clause in ("group", "order", "distinct"):
-                rows |= _keys(part, before, after, result)
+                rows |= _keys(part, before, after, result, lambda item: self.reads(item, scope))
         if not new.args.get("group") and not before.aggregates_like(after):
             rows |= {Reason.GROUPING}
         return replace(result, rows=rows | result.rows)
@@ -195,7 +194,10 @@ class _Comparison:
     ) -> tuple[Delta, _Scope]:
         """The scope comes back with the list's aliases, which later items and clauses may use."""
         edited = frozenset({Reason.EXPRESSION})
-        listed = dict.fromkeys(before.named.keys() ^ after.named.keys(), edited)
+        listed: dict[str, Marks] = {
+            name: frozenset({Reason.EXPRESSION if name in after.named else Reason.REMOVED})
+            for name in before.named.keys() ^ after.named.keys()
+        }
         values: dict[str, Marks] = {}
         aliases = Delta(listed={name: edited for name in listed if name in before.aliases | after.aliases})
         scope = scope._replace(sources=(*scope.sources, ("", aliases)))
@@ -220,10 +222,11 @@ class _Comparison:
                 marks = self.reads(item, scope)
                 every, rows = every | marks, rows | (marks if after.may_spread(item) else NONE)
         order = edited if before.names != after.names else NONE
-        result = merged([Delta(rows=_because(Reason.SPREAD, rows), values=values, listed=listed, every=every), *passed])
-        names = None if before.others or after.others else (before.names, after.names)
-        if before.is_bare_star and after.is_bare_star and len(own) == 1:
-            names = own[0][1].names
+        rows |= {Reason.SPREAD} if Reason.EXPRESSION in rows else NONE
+        result = merged([Delta(rows=rows, values=values, listed=listed, every=every), *passed])
+        passes_one_on = before.is_bare_star and after.is_bare_star and len(own) == 1
+        names = own[0][1].names if passes_one_on else None
+        names = names if before.others or after.others else (before.names, after.names)
         return replace(result, order=result.order | order | every, names=names), scope
 
     def set_operation(self, old: exp.Expr, new: exp.Expr, scope: _Scope) -> Delta:
@@ -262,7 +265,7 @@ def _join_rules(join: exp.Expr) -> dict[str, Any]:
     }
 
 
-def _keys(clause: exp.Expr, before: Items, after: Items, result: Delta) -> Marks:
+def _keys(clause: exp.Expr, before: Items, after: Items, result: Delta, reads: Callable[[exp.Expr], Marks]) -> Marks:
     """GROUP BY, ORDER BY and DISTINCT can mean items of the select list without naming them."""
     on = clause.args.get("on")
     keys = [key.this if isinstance(key, exp.Ordered) else key for key in (on or clause).iter_expressions()]
@@ -280,9 +283,8 @@ def _keys(clause: exp.Expr, before: Items, after: Items, result: Delta) -> Marks
         grouping = isinstance(key, exp.Tuple | exp.Paren | exp.Rollup | exp.Cube | exp.GroupingSets)
         for number in key.find_all(exp.Literal) if grouping else [key]:
             if number.is_int:
-                name = after.name_at(int(number.name))
-                is_same = name and name == before.name_at(int(number.name))
-                found |= result.values.get(name, NONE) if is_same else _whole_row(result)
+                item = after.shared_at(int(number.name), before)
+                found |= reads(item) if item else _whole_row(result)
     return found
 
 

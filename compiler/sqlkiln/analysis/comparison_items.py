@@ -41,6 +41,11 @@ def is_star(node: exp.Expr) -> bool:
     return isinstance(node, exp.Star) or (isinstance(node, exp.Column) and isinstance(node.this, exp.Star))
 
 
+def _may_be_several(item: exp.Expr) -> bool:
+    calls = (call.name.lower() for call in item.find_all(exp.Anonymous))
+    return is_star(item) or bool(item.find(exp.Columns, exp.Explode)) or not {"columns", "unnest"}.isdisjoint(calls)
+
+
 def _outside(item: exp.Expr, *kinds: Any) -> Iterator[exp.Expr]:
     return (node for node in item.dfs(prune=lambda node: isinstance(node, kinds)) if not isinstance(node, kinds))
 
@@ -61,14 +66,21 @@ class Items:
             return name_key(item.args["alias"], self._warehouse)
         return name_key(item.this, self._warehouse) if isinstance(item, exp.Column) else ""
 
-    def name_at(self, position: int) -> str:
-        """Counted from 1. Empty unless it is certain."""
-        return self.names[position - 1] if 0 < position <= len(self.names) and all(self.names[:position]) else ""
+    def shared_at(self, position: int, other: "Items") -> exp.Expr | None:
+        """The expression at a position, counted from 1, if the other list certainly has it there too."""
+        lists = [side._items[:position] for side in (self, other)]
+        if any(len(items) != position or not items or any(map(_may_be_several, items)) for items in lists):
+            return None
+        own, others = ([items[-1].unalias()] for items in lists)
+        return own[0] if self._same(own, others) else None
 
     def beyond(self, other: "Items") -> list[exp.Expr]:
         """The items that the other list lacks."""
-        others_differ = fingerprint(self.others, self._warehouse) != fingerprint(other.others, self._warehouse)
-        return [item for name, item in self.named.items() if name not in other.named] + self.others * others_differ
+        others = [] if self._same(self.others, other.others) else self.others
+        return [item for name, item in self.named.items() if name not in other.named] + others
+
+    def _same(self, one: list[exp.Expr], other: list[exp.Expr]) -> bool:
+        return bool(fingerprint(one, self._warehouse) == fingerprint(other, self._warehouse))
 
     def may_spread(self, item: exp.Expr) -> bool:
         """Whether it may turn one row into several, or into none. Any function that is not built in may."""
@@ -104,4 +116,4 @@ class Items:
         own = self._aggregates()
         if own is not None:
             return own == other._aggregates()
-        return fingerprint(self._items, self._warehouse) == fingerprint(other._items, self._warehouse)
+        return self._same(self._items, other._items)

@@ -1,6 +1,6 @@
 """What a comparison of two queries takes and gives. Importing this does not load sqlglot."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 
 from msgspec import Struct
@@ -18,6 +18,8 @@ class Reason(StrEnum):
     ORDER = "an ordering or a limit changed"
     QUERY = "the query's structure changed"
     EXPRESSION = "an expression changed"
+    REMOVED = "a column is no longer selected"
+    TYPE = "its declared type changed"
     SELECT_LIST = "a `*` or an unnamed column changed"
     SPREAD = "a function in the select list may return several rows"
     ALL_COLUMNS = "it takes columns by position or all at once, and they changed"
@@ -46,6 +48,9 @@ class Delta(Struct, frozen=True):
     @property
     def marks(self) -> Marks:
         return self.rows | self.any_value | self.layout
+
+
+Tables = Mapping[tuple[str, str], Delta]  # by schema and name, in lower case
 
 
 def merged(deltas: Sequence[Delta]) -> Delta:

@@ -1,0 +1,1 @@
+"""What a change to a project means for those who read its models."""

@@ -1,0 +1,130 @@
+"""What a change does to the nodes that build nothing: tests, freshness checks, analyses and the run's hooks."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sqlkiln import sql_text
+from sqlkiln.review.pairs import Pair, Side
+from sqlkiln.review.report import Finding, listing, quoted
+from sqlkiln.review.scripts import same_words, without
+from sqlkiln.review.settings import from_to
+
+FOLLOWS = Finding("safe", "follows-parent", "It checks the same as before, on its changed parent.")
+_NOUNS = {"test": "test", "unit_test": "unit test", "source": "freshness check"}
+_TEST_DEFAULTS = {"where": None, "limit": None, "fail_calc": "count(*)", "error_if": "!=0", "warn_if": "!=0"}
+_SECONDS = {"minute": 60, "hour": 3600, "day": 86400}
+
+
+def check_findings(pair: Pair, renamed: Mapping[str, str]) -> list[Finding]:
+    """For a pair whose scripts differ in more than layout."""
+    old, new = (side if side and side.compiled.scripts else None for side in (pair.old, pair.new))
+    kind = pair.latest.node.kind
+    if kind == "analysis":
+        return [Finding("safe", "analysis-changed", "An analysis is never run.")]
+    if kind == "operation":
+        what = "changes" if old and new else "is new" if new else "is removed"
+        when = pair.latest.node.details["when"]
+        return [Finding("unknown", "hook-changed", f"This {when} hook {what}, and a hook may do anything.")]
+    if not old:
+        return [Finding("safe", "test-added", f"A new {_NOUNS[kind]}.")]
+    if not new:
+        return [Finding("unknown", "test-removed", f"This {_NOUNS[kind]} no longer runs.")]
+    if kind == "source":
+        return [*_freshness(old, new)]
+    if kind == "unit_test":
+        is_same = _fixtures(old) == _fixtures(new)
+        return [FOLLOWS if is_same else Finding("unknown", "test-changed", "The rows that it gives or expects change.")]
+    return [*_test(old, new, renamed)] or [FOLLOWS]
+
+
+def _weakened(message: str) -> Finding:
+    return Finding("unknown", "test-weakened", f"Weakened: {message}.")
+
+
+def _tightened(message: str) -> Finding:
+    return Finding("safe", "test-tightened", f"Tightened: {message}.")
+
+
+def _test(old: Side, new: Side, renamed: Mapping[str, str]) -> Iterator[Finding]:
+    before, after = old.node.config, new.node.config
+    warned, warns = (str(config.get("severity")).strip().lower() == "warn" for config in (before, after))
+    if warned != warns:
+        yield _weakened("it only warns") if warns else _tightened("it fails, where it only warned")
+    changed = [key for key, default in _TEST_DEFAULTS.items() if before.get(key, default) != after.get(key, default)]
+    for key in changed:
+        yield _setting(key, before.get(key), after.get(key))
+    if old.relation_key != new.relation_key and (stored := old.relation):
+        yield Finding("unknown", "test-changed", f"Its failing rows are no longer kept in {quoted(stored.sql)}.")
+    elif old.relation_key != new.relation_key:
+        yield Finding("safe", "test-changed", "Its failing rows are now kept.")
+    earlier, arguments = (side.node.test.arguments if side.node.test else {} for side in (old, new))
+    for key in sorted(earlier.keys() | arguments.keys()):
+        if earlier.get(key) != arguments.get(key) and not _same_query(old, new, renamed):
+            changed.append(key)
+            yield _argument(new, key, earlier.get(key), arguments.get(key))
+    is_built_in = new.node.test and not (old.compiled.macros or new.compiled.macros)
+    if not (changed and is_built_in) and not _same_query(old, new, renamed):
+        yield Finding("unknown", "test-changed", "Its query changes, so it may catch less.")
+
+
+def _setting(key: str, old: Any, new: Any) -> Finding:
+    message = f"{quoted(key)} goes {from_to(old, new)}"
+    if key in ("where", "limit") and None in (old, new):
+        return _tightened(message) if new is None else _weakened(message)
+    if key.endswith("_if") and (was := _tolerated(old)) is not None and (now := _tolerated(new)) is not None:
+        return _weakened(message) if now > was else _tightened(message)
+    return Finding("unknown", "test-changed", f"It may catch less: {message}.")
+
+
+def _tolerated(condition: Any) -> int | None:
+    """How many failing rows it lets pass."""
+    if re.fullmatch(r"\s*(!=|<>)\s*0\s*", str(condition or "!=0")):
+        return 0
+    found = re.fullmatch(r"\s*>(=?)\s*(\d+)\s*", str(condition))
+    return int(found[2]) - len(found[1]) if found else None
+
+
+def _argument(side: Side, key: str, old: Any, new: Any) -> Finding:
+    test = side.node.test
+    if test and (test.name, key) == ("accepted_values", "values") and isinstance(old, list) and isinstance(new, list):
+        if more := [value for value in new if value not in old]:
+            return _weakened(f"it also accepts {listing(more)}")
+        if fewer := [value for value in old if value not in new]:
+            return _tightened(f"it no longer accepts {listing(fewer)}")
+        return Finding("safe", "test-changed", "It accepts the same values, in another order.")
+    return Finding("unknown", "test-changed", f"It may catch less: {quoted(key)} goes {from_to(old, new)}.")
+
+
+def _same_query(old: Side, new: Side, renamed: Mapping[str, str]) -> bool:
+    """Apart from the names of renamed parents, and the SQL of ephemeral ones."""
+
+    def own(side: Side) -> str:
+        compiled = side.project.compiled
+        inlines = [inline for id in side.node.depends_on if id in compiled and (inline := compiled[id].inline)]
+        inlines += [further for inline in inlines for id in inline.needs if (further := compiled[id].inline)]
+        return without(side.compiled.select, (inline.select for inline in inlines))
+
+    syntax = new.project.warehouse.syntax
+    return same_words(sql_text.replace_in_code(own(old), renamed, syntax), own(new), syntax)
+
+
+def _fixtures(side: Side) -> list[Any]:
+    details = side.node.details
+    given = [fixture | {"line": 0} for fixture in (*details["given"], details["expect"])]
+    return [*given, details["overrides"], details["versions"]]
+
+
+def _freshness(old: Side, new: Side) -> Iterator[Finding]:
+    def limit(side: Side, key: str) -> tuple[float, str | None]:
+        given = side.node.details["freshness"].get(key) or {}
+        if given.get("count") is None:
+            return float("inf"), None
+        return int(given["count"]) * _SECONDS[given["period"]], f"{given['count']} {given['period']}"
+
+    for key in ("warn_after", "error_after"):
+        (was, before), (now, after) = limit(old, key), limit(new, key)
+        if before != after:
+            yield (_weakened if now > was else _tightened)(f"{quoted(key)} goes {from_to(before, after)}")
+    if not same_words(old.compiled.select, new.compiled.select, new.project.warehouse.syntax):
+        yield Finding("unknown", "test-changed", "Its freshness is measured another way.")

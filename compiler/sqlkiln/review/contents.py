@@ -1,0 +1,173 @@
+"""What a change does to a relation's columns, rows and values."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from msgspec.structs import replace
+
+from sqlkiln import sql_text
+from sqlkiln.analysis.comparison_marks import NONE, Delta, Marks, Reason, Tables, merged
+from sqlkiln.columns import Column
+from sqlkiln.project.seeds.reader import read_seed
+from sqlkiln.project.seeds.table import SeedTable
+from sqlkiln.review.pairs import Side
+from sqlkiln.review.report import Finding, counted, listing, quoted
+from sqlkiln.review.scripts import same_words
+
+_REASONS: Marks = frozenset(Reason)
+
+
+def columns_of(side: Side) -> dict[str, Column] | None:
+    columns, key = side.compiled.shape.columns, side.project.warehouse.name_key
+    return None if columns is None else {key(column.name): column for column in columns}
+
+
+def query_delta(old: str, new: str, side: Side, renamed: Mapping[str, str], tables: Tables, inherited: Marks) -> Delta:
+    """`inherited` holds all the marks of its parents."""
+    warehouse = side.project.warehouse
+    old = sql_text.replace_in_code(old, renamed, warehouse.syntax)
+    is_same = same_words(old, new, warehouse.syntax)
+    if is_same and not inherited:
+        return Delta()
+    from sqlkiln.analysis.comparison import compare
+
+    delta = compare(new if is_same else old, new, tables, warehouse)
+    return delta or Delta(rows=inherited | {Reason.UNREADABLE})
+
+
+def seed_delta(old: Side, new: Side) -> tuple[Delta, list[Finding]]:
+    warehouse, own = new.project.warehouse, frozenset({new.node.id})
+    tables = [_seed_table(side) for side in (old, new)]
+    places = [
+        {warehouse.name_key(column.name): at for at, column in enumerate(side.compiled.shape.columns or ())}
+        for side in (old, new)
+    ]
+    shared = [name for name in places[1] if name in places[0]]
+    before, after = (
+        [tuple(row[place[name]] for name in shared) for row in table.rows]
+        for table, place in zip(tables, places, strict=True)
+    )
+    earlier, later = Counter(before), Counter(after)
+    if earlier == later:
+        # A type of the user's own is not known, so only its spelling tells that it changed.
+        was, now = (
+            {name: table.columns[place[name]].declared_type for name in shared}
+            for table, place in zip(tables, places, strict=True)
+        )
+        return Delta(values={name: frozenset({Reason.TYPE}) for name in shared if was[name] != now[name]}), []
+    message = f"Its data changes: {counted((later - earlier).total(), 'row')} in, {(earlier - later).total():,} out."
+    delta = Delta(rows=own)
+    if len(before) == len(after):
+        differing = (
+            name for at, name in enumerate(shared) if any(a[at] != b[at] for a, b in zip(before, after, strict=True))
+        )
+        delta = Delta(values=dict.fromkeys(differing, own))
+    return delta, [Finding("unknown", "data-changed", message)]
+
+
+def _seed_table(side: Side) -> SeedTable:
+    node = side.node
+    return read_seed(
+        side.source,
+        node.at.path,
+        column_types={str(name): str(type) for name, type in node.config.get("column_types", {}).items() if type},
+        delimiter=node.config.get("delimiter"),
+        bare_decimal_scale=side.project.warehouse.bare_decimal_scale,
+    )
+
+
+def with_known_columns(delta: Delta, old: Side, new: Side) -> Delta:
+    """Inferred columns settle what the comparison left open, and add what it cannot see, such as types."""
+    before, after, own = columns_of(old), columns_of(new), frozenset({new.node.id})
+    if before is None or after is None:
+        return delta
+    both = [name for name in after if name in before]
+    swapped = {name: delta.listed[name] | {Reason.NAME} for name in both if name in delta.listed}
+    values = merged([delta, Delta(values=swapped)]).values
+    values = {name: values[name] for name in both if name in values}
+    values |= {name: values.get(name, NONE) | own for name in both if _is_retyped(before[name], after[name])}
+    listed = {name: delta.listed.get(name, own) for name in before.keys() ^ after.keys()}
+    order = NONE if [*before] == [*after] else delta.order or own
+    return replace(delta, values=values, listed=listed, order=order, names=([*before], [*after]))
+
+
+def _is_retyped(old: Column, new: Column) -> bool:
+    return bool(old.type and new.type and old.type != new.type)
+
+
+def column_findings(old: Side, new: Side, delta: Delta) -> Iterator[Finding]:
+    before, after = columns_of(old), columns_of(new)
+    if before is None or after is None:
+        yield from _unknown_columns(delta)
+        return
+    removed = [column for name, column in before.items() if name not in after]
+    added = [column for name, column in after.items() if name not in before]
+    for gone in [column for column in removed if column.unchanged]:
+        if twin := next((column for column in added if column.unchanged and column.origins == gone.origins), None):
+            removed.remove(gone)
+            added.remove(twin)
+            yield Finding(
+                "breaking", "column-renamed", f"Renames the column {quoted(gone.name)} to {quoted(twin.name)}."
+            )
+    if removed:
+        yield Finding("breaking", "column-removed", f"Removes {_the_columns([column.name for column in removed])}.")
+    for was, now in ((before[name], column) for name, column in after.items() if name in before):
+        if _is_retyped(was, now):
+            message = f"Changes the type of {quoted(now.name)} from {quoted(was.type)} to {quoted(now.type)}."
+            yield Finding("breaking", "column-retyped", message)
+        if was.name != now.name:
+            message = f"Respells {quoted(was.name)} as {quoted(now.name)}, which a client may take for another name."
+            yield Finding("unknown", "column-respelled", message)
+    if added:
+        yield Finding("safe", "column-added", f"Adds {_the_columns([column.name for column in added])}.")
+    is_reordered = [name for name in before if name in after] != [name for name in after if name in before]
+    if is_reordered and not new.keeps_history:
+        yield Finding("unknown", "columns-reordered", "Reorders its columns, which matters to a reader by position.")
+
+
+def _unknown_columns(delta: Delta) -> Iterator[Finding]:
+    is_certain = Reason.SELECT_LIST not in delta.every
+    gone = sorted(name for name, marks in delta.listed.items() if marks == {Reason.REMOVED} and is_certain)
+    if gone:
+        yield Finding("breaking", "column-removed", f"Removes {_the_columns(gone)}.")
+    others = sorted(delta.listed.keys() - gone)
+    if others or (not gone and (delta.layout or _reasons(delta.marks))):
+        what = f"{listing(others)} may come, go or clash with another" if others else "any may come, go or change type"
+        yield Finding("unknown", "unknown-columns", f"Its columns are not all known, so {what}.")
+
+
+def value_findings(old: Side, new: Side, delta: Delta) -> Iterator[Finding]:
+    """Only of what starts here. What a parent merely passes down is that parent's reach."""
+    if reasons := _reasons(delta.rows):
+        yield Finding("unknown", "rows-changed", f"Its rows may change: {reasons}.")
+    if reasons := _reasons(delta.every):
+        yield Finding("unknown", "values-changed", f"Any column's values may change: {reasons}.")
+    before, after = columns_of(old) or {}, columns_of(new) or {}
+    edited: dict[tuple[str, bool], list[str]] = {}
+    for name, marks in delta.values.items():
+        was, now = before.get(name, Column(name)), after.get(name, Column(name))
+        if (reasons := _reasons(marks)) and not _is_retyped(was, now):
+            edited.setdefault((reasons, bool(was.type and now.type)), []).append(now.name)
+    for (reasons, has_types), names in edited.items():
+        types = "" if has_types else " The type is not known, and may change too."
+        yield Finding("unknown", "values-changed", f"The values of {listing(names)} may change: {reasons}.{types}")
+
+
+def _reasons(marks: Marks) -> str:
+    found = [reason for reason in Reason if reason in marks]
+    telling = [reason for reason in found if reason not in (Reason.EXPRESSION, Reason.REMOVED)]
+    return "; ".join(telling or found)
+
+
+def _the_columns(names: list[str]) -> str:
+    return f"the column{'s' * (len(names) > 1)} {listing(names, 20)}"
+
+
+def as_parent(delta: Delta, id: str) -> Delta:
+    """For its children, whatever started here bears its id."""
+
+    def signed(marks: Marks) -> Marks:
+        return marks if marks.isdisjoint(_REASONS) else (marks - _REASONS) | {id}
+
+    values, listed = ({name: signed(marks) for name, marks in table.items()} for table in (delta.values, delta.listed))
+    return Delta(signed(delta.rows), values, signed(delta.every), listed, signed(delta.order), delta.names)

@@ -1,0 +1,188 @@
+"""Judges each pair of nodes, parents first, and hands what may differ in each relation down to its children."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from sqlkiln.analysis.comparison_marks import NONE, Delta, Marks, Reason
+from sqlkiln.review import contents, history, settings
+from sqlkiln.review.causes import Causes
+from sqlkiln.review.checks import check_findings
+from sqlkiln.review.pairs import Pair, Side, renames
+from sqlkiln.review.report import Cause, Finding, counted, quoted
+from sqlkiln.review.scripts import same_words
+from sqlkiln.review.versions import Versions
+
+_COSMETIC = Finding("safe", "comments-only", "Only comments or spacing change.")
+_SAME_RESULT = Finding("safe", "same-result", "Its script changes, but not what it builds.")
+_SAME_SCRIPT = Finding("safe", "same-script", "Its source changes, but compiles to the same SQL.")
+_MOVED = Finding("safe", "moved", "Only its file's name or place changes.")
+_JINJA_COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
+_ALTER_ROWS = frozenset({"hook-changed", "script-changed", "key-changed", "later-runs-changed", "base-error"})
+
+
+class Judge:
+    def __init__(self, versions: Versions, pairs: list[Pair]) -> None:
+        self.deltas: dict[str, Delta] = {}  # by id, for each node that may differ
+        self._causes = Causes(versions)
+        self._renamed = dict(renames(pairs))
+        self._tables: dict[tuple[str, str], Delta] = {}
+        self._rewritten: dict[str, str] = {}  # the names of the nodes whose own query or data may give other values
+        self._respelled: set[str] = set()  # the nodes that stand differently in their children's scripts
+        earlier = [pair.old for pair in pairs if pair.old]
+        self._sources = {side.relation_key for side in earlier if side.kind == "source"}
+        self._known_hooks = {statement for side in earlier for statement in settings.statements_of(side.node)}
+
+    def findings(self, pair: Pair) -> list[Finding]:
+        old, new = pair.old, pair.new
+        if old and new and old.is_broken:
+            found = [Finding("unknown", "base-error", "It does not compile in the base, so it cannot be compared.")]
+            return self._publish(new, Delta(), found)
+        if old and new and new.node.kind in ("model", "seed", "snapshot", "source"):
+            found = self._kept_source(old, new) if new.kind == "source" else self._kept_relation(old, new)
+        elif pair.latest.node.kind in ("model", "seed", "snapshot"):
+            return [*self._added(new)] if new else [*_removed(pair.latest)]
+        else:
+            found = []
+        if not pair.latest.node.is_stored and pair.latest.kind != "ephemeral" and not _same_scripts(pair):
+            found += check_findings(pair, self._renamed)
+        return found or ([*_harmless(old, new)] if old and new else [])
+
+    def causes(self, old: Side, new: Side) -> tuple[Cause, ...]:
+        marks = self.deltas.get(new.node.id, Delta()).marks
+        has_other_text = old.compiled.select != new.compiled.select or new.kind == "unit_test"
+        parents = [
+            Side(new.project, new.project.nodes[id], new.compiled).name
+            for id in new.node.depends_on
+            if (has_other_text and id in self._respelled)
+            or (
+                id in self.deltas
+                and (self.deltas[id].marks & marks or (has_other_text and old.node.code == new.node.code))
+            )
+        ]
+        return self._causes.of(old, new, parents)
+
+    def _added(self, new: Side) -> Iterator[Finding]:
+        if not new.relation:
+            return
+        columns = new.compiled.shape.columns
+        if new.relation_key in self._sources:
+            yield Finding("breaking", "source-replaced", "Replaces a table that the project read as a source.")
+        else:
+            size = f" with {counted(len(columns), 'column')}" if columns else ""
+            yield Finding("safe", "relation-added", f"A new relation{size}.")
+        if not self._known_hooks.issuperset(settings.statements_of(new.node)):
+            yield Finding("unknown", "hook-changed", "It brings a new hook, which may do anything.")
+        elif settings.runs_statements(new):
+            yield Finding("unknown", "hook-changed", "Its macros may run statements of their own.")
+
+    def _kept_source(self, old: Side, new: Side) -> list[Finding]:
+        before, after = old.relation, new.relation
+        assert before and after
+        if old.relation_key != new.relation_key:
+            self._respelled.add(new.node.id)
+            message = f"Reads {quoted(after.sql)} in place of {quoted(before.sql)}."
+            self.deltas[new.node.id] = self._tables[_place(new)] = Delta(rows=frozenset({new.node.id}))
+            return [Finding("unknown", "source-moved", message)]
+        if built := self._tables.get(_place(new)):  # by a seed, which has its own findings
+            self.deltas[new.node.id] = built
+            return []
+        delta = contents.with_known_columns(Delta(), old, new)
+        return self._publish(new, delta, [*contents.column_findings(old, new, delta)])
+
+    def _kept_relation(self, old: Side, new: Side) -> list[Finding]:
+        id, before, after = new.node.id, old.compiled, new.compiled
+        inherited = NONE.union(*(self.deltas[parent].marks for parent in new.node.depends_on if parent in self.deltas))
+        if not inherited and before == after and old.node.relation == new.node.relation:
+            return []
+        if old.relation != new.relation or (not new.relation and before.select != after.select):
+            self._respelled.add(id)
+        if old.relation and not new.relation:
+            return [*_removed(old)]
+        if new.relation and not old.relation:
+            self._publish(new, self._query_delta(before.select, after.select, new, inherited), [])
+            return [*self._added(new)]
+
+        found: list[Finding] = []
+        if old.kind == new.kind == "seed":
+            delta, found = contents.seed_delta(old, new)
+        elif "seed" in (old.kind, new.kind):
+            delta = Delta(rows=frozenset({Reason.QUERY}))
+        else:
+            delta = self._query_delta(before.select, after.select, new, inherited)
+        delta = contents.with_known_columns(delta, old, new)
+        found += [*contents.column_findings(old, new, delta), *contents.value_findings(old, new, delta)]
+        if history.continues_table(old, new):
+            found = [history.on_stored_rows(finding, new) for finding in found]
+            found += history.history_findings(new, delta, self._rewritten)
+            found += [] if found and all(f.verdict != "safe" for f in found) else self._later_runs(old, new, inherited)
+        if any(mark == id or isinstance(mark, Reason) for mark in delta.rows | delta.any_value):
+            self._rewritten[id] = new.name
+        found = [*settings.identity_findings(old, new), *found, *settings.setting_findings(old, new, self._renamed)]
+        if old.keeps_history and not history.continues_table(old, new):
+            delta = replace(delta, rows=delta.rows | {id})
+        self._publish(new, delta, found)
+        return found if new.relation else []  # an ephemeral model's change shows in its children
+
+    def _query_delta(self, old: str, new: str, side: Side, inherited: Marks) -> Delta:
+        return contents.query_delta(old, new, side, self._renamed, self._tables, inherited)
+
+    def _later_runs(self, old: Side, new: Side, inherited: Marks) -> list[Finding]:
+        before, after = old.compiled.incremental_select, new.compiled.incremental_select
+        if before is None or after is None:
+            return []
+        delta = self._query_delta(before, after, new, inherited)
+        own = any(isinstance(mark, Reason) for mark in delta.marks)
+        if not own and self._rewritten.keys().isdisjoint(delta.rows | delta.any_value):
+            return []
+        return [Finding("unknown", "later-runs-changed", "What its later runs select may change.")]
+
+    def _publish(self, new: Side, delta: Delta, found: list[Finding]) -> list[Finding]:
+        id = new.node.id
+        if any(finding.code in _ALTER_ROWS for finding in found):
+            delta = replace(delta, rows=delta.rows | {id})
+        if delta.marks:
+            self.deltas[id] = delta = contents.as_parent(delta, id)
+            if new.relation:
+                self._tables[_place(new)] = delta
+        return found
+
+
+def _place(side: Side) -> tuple[str, str]:
+    relation = side.relation
+    assert relation
+    return relation.schema.lower(), relation.name.lower()
+
+
+def _removed(old: Side) -> Iterator[Finding]:
+    if old.relation:
+        yield Finding("breaking", "relation-removed", "No longer built. What stands in the warehouse goes stale.")
+
+
+def _same_scripts(pair: Pair) -> bool:
+    """Apart from layout. The queries are compared on their own, since a script may hold them in a string."""
+    old, new = pair.old, pair.new
+    if not old or not new:
+        return not pair.latest.compiled.scripts
+    before, after, syntax = old.compiled, new.compiled, new.project.warehouse.syntax
+    return before.scripts == after.scripts or (
+        same_words(before.select, after.select, syntax)
+        and same_words(before.incremental_select or "", after.incremental_select or "", syntax)
+        and settings.has_same_frame(old, new, {})
+    )
+
+
+def _harmless(old: Side, new: Side) -> Iterator[Finding]:
+    """What is left to say of a pair with no other finding."""
+    before, after = old.compiled, new.compiled
+    if not after.scripts:
+        return
+    if before.scripts == after.scripts:
+        if old.node.code != new.node.code:
+            was, now = (_JINJA_COMMENT.sub(" ", side.node.code) for side in (old, new))
+            yield _COSMETIC if same_words(was, now, new.project.warehouse.syntax) else _SAME_SCRIPT
+    elif not _same_scripts(Pair(old, new)):
+        yield _SAME_RESULT
+    else:
+        yield _MOVED if old.node.at.path != new.node.at.path and before.select == after.select else _COSMETIC

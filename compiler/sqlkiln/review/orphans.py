@@ -1,0 +1,27 @@
+"""Relations that the bundle no longer builds. Their DROP statements are offered, and never run."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from sqlkiln.review.pairs import Side
+from sqlkiln.review.report import Orphan
+from sqlkiln.review.versions import Versions
+
+_DROPPED_AS = {"view": "view", "materialized_view": "materialized view"}
+
+
+def orphans(versions: Versions) -> Iterator[Orphan]:
+    """Children first, so that none needs CASCADE. One that the project still names, even as a source, is no orphan."""
+    base, head = versions.base, versions.head
+    in_use = {
+        head.warehouse.relation_key(head.warehouse.stored_name(node.relation, head.target))
+        for node in head.nodes.values()
+        if node.relation and node.materialized != "ephemeral"
+    }
+    template = Path(__file__).with_name("drop.sql").read_text(encoding="utf-8").strip()
+    for id, node in reversed(base.nodes.items()):
+        if id in base.selected and id in base.compiled and (node.is_stored or node.kind == "test"):
+            side = Side(base, node, base.compiled[id])
+            if (relation := side.relation) and side.relation_key not in in_use:
+                kind = _DROPPED_AS.get(node.config.get("store_failures_as") or side.kind, "table")
+                yield Orphan(relation.sql, template.format(kind=kind, relation=relation.sql), side.keeps_history)
