@@ -11,7 +11,7 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from sqlkiln.diagnostics import Diagnostic, ProjectError
+from sqlkiln.diagnostics import Diagnostic, Location, ProjectError
 from sqlkiln_apply.report import printable
 
 _COLOURS = {"error": "red", "warning": "yellow"}
@@ -46,7 +46,8 @@ def shown(path: Path) -> str:
 
 def report(diagnostics: Iterable[Diagnostic]) -> None:
     """On standard error, with errors last, where the eye lands."""
-    ordered = sorted(diagnostics, key=lambda diagnostic: ("note", "warning", "error").index(diagnostic.severity))
+    ranks = {"note": 0, "warning": 1, "error": 2}
+    ordered = sorted(diagnostics, key=lambda found: (ranks[found.severity], found.at or Location("")))
     for diagnostic in ordered:
         if diagnostic.severity == "error" or not setting("quiet"):
             echo(formatted(diagnostic), err=True)

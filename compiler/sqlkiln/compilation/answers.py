@@ -220,7 +220,7 @@ class Answers:
             raise
 
     def _evaluated(self, sql: str) -> Answer | None:
-        if self.world.is_build or self.inquiry.writes():
+        if self.world.is_build or self.inquiry.writes() or self.world.configuration.target.alters_sql:
             return None
         from sqlkiln.analysis.portability import evaluated
 

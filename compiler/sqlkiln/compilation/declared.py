@@ -184,7 +184,9 @@ def unit_test(first: FirstPass) -> Node:
             "versions": values.get("versions") or {},
             "given": [fixture(given, "given", index) for index, given in enumerate(values.get("given") or ())],
             "expect": fixture(values["expect"], "expect"),
-            "overrides": first.value(values.get("overrides"), "overrides") or {},
+            "overrides": {
+                key: value or {} for key, value in (first.value(values.get("overrides"), "overrides") or {}).items()
+            },
         },
     )
 

@@ -61,7 +61,7 @@ def _parse(reader: Reader, draft: Draft) -> Parsed:
         first.diagnostics += problem.diagnostics
     except RenderError as problem:
         first.diagnostics.append(problem.diagnostic(draft.at))
-    except (AttributeError, TypeError, KeyError) as problem:
+    except (AttributeError, TypeError, KeyError, ValueError) as problem:
         if not draft.entry:
             raise
         message, help = (

@@ -9,7 +9,6 @@ from sqlkiln.templating.failures import RenderError
 _MARKER = re.compile(r"<<sqlkiln run (\w+)>>")
 _TYPE_BEFORE = re.compile(r"(?i)\b(timestamp(?:tz)?(?:\s+with(?:out)?\s+time\s+zone)?|date)\s*$")
 _BATCH_BOUND = re.compile(r"(?i)(?:\b(timestamp|timestamptz|date)\s+)?'<<sqlkiln run (batch_start|batch_end)>>'")
-_WANTS_TEXT_AFTER = re.compile(r"(?i)\s*(::|as\b|\|\|)")
 
 
 def as_constants(sql: str, reader: Reader) -> str:
@@ -54,10 +53,11 @@ def filled(sql: str, reader: Reader) -> str:
 
 
 def _is_text(before: str, sql: str, end: int) -> bool:
-    return bool(
-        _WANTS_TEXT_AFTER.match(sql, end)
-        or re.search(r"(?i)(\|\||\b(?!values\b|in\b|coalesce\b)\w+\()\s*$", before[-200:])
-    )
+    """It is cast, joined to text, passed to a function, or selected as it is."""
+    before, after = before[-200:].rstrip().lower(), sql[end : end + 20].lstrip().lower()
+    is_selected = bool(re.match(r"as\b", after)) and before.endswith((",", "select"))
+    is_argument = bool(re.search(r"\b(?!values\b|in\b|coalesce\b|greatest\b|least\b)\w+\($", before))
+    return is_selected or is_argument or after.startswith(("::", "||")) or before.endswith("||")
 
 
 def _text(literal: str, reader: Reader) -> str:

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from sqlkiln.diagnostics import Diagnostic, Location, ProjectError, did_you_mean, error, warning
+from sqlkiln.project.property_shapes import check_shape
 from sqlkiln.project.yaml_files import Document, parse_yaml
 
 _SECTIONS = {
@@ -89,6 +90,7 @@ def _named_items(
 
 
 def _entries(document: Document, kind: str, item: dict[str, Any], at: Location) -> Iterator[Entry]:
+    check_shape(document, item, at.line)
     name = str(item["name"])
     if kind == "source":
         if "overrides" in item:

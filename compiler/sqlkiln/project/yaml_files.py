@@ -13,6 +13,7 @@ from sqlkiln.project.files import read_text
 
 _TAG = "tag:yaml.org,2002:"
 _MERGE_KEY = "<<"
+_TOO_DEEP = f"the YAML nests deeper than the limit of {MAX_YAML_DEPTH} levels"
 
 
 class Document(Struct, frozen=True):
@@ -38,6 +39,8 @@ def parse_yaml(text: str, path: str, *, dates: bool = False) -> Document:
     except yaml.MarkedYAMLError as problem:
         mark = problem.problem_mark
         at = Location(path, mark.line + 1, mark.column + 1) if mark else Location(path)
+        if "nesting depth" in str(problem.problem):
+            raise error("invalid-yaml", _TOO_DEEP, Location(path, at.line)) from None
         line = text.split("\n")[at.line - 1] if at.line <= text.count("\n") + 1 else ""
         raise error("invalid-yaml", f"this is not valid YAML: {problem.problem}", at, _advice(line)) from None
     except yaml.reader.ReaderError as problem:
@@ -105,7 +108,7 @@ class _Builder:
 
     def _check_depth(self, event: Any, depth: int) -> None:
         if depth >= MAX_YAML_DEPTH:
-            raise self._refusal(event, f"the YAML nests deeper than the limit of {MAX_YAML_DEPTH} levels")
+            raise self._refusal(event, _TOO_DEEP)
 
     def _alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self._anchors:

@@ -81,6 +81,10 @@ class Deferred:
         return getattr(self._reveal(), name)
 
 
+def revealed(value: Any) -> Any:
+    return value._reveal() if isinstance(value, Deferred) else value
+
+
 class RunStart(Deferred):
     """run_started_at."""
 

@@ -8,18 +8,20 @@ import json
 import random
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import wraps
 from types import MappingProxyType
 from typing import Any
 
 import yaml
 from jinja2 import pass_context
+from jinja2.defaults import DEFAULT_FILTERS  # type: ignore[attr-defined]
 from jinja2.runtime import Context
 from jinja2.utils import Cycler, Joiner, Namespace
 
 from sqlkiln.diagnostics import ProjectError
 from sqlkiln.limits import MAX_RANGE
 from sqlkiln.project.yaml_files import parse_yaml
-from sqlkiln.templating.deferred import Deferred
+from sqlkiln.templating.deferred import Deferred, revealed
 from sqlkiln.templating.failures import RenderError, Return
 from sqlkiln.version import DBT_VERSION
 
@@ -78,7 +80,20 @@ def _random(context: Context, choices: Sequence[Any]) -> Any:
     return random.Random(context["run_started_at"].isoformat()).choice(choices)
 
 
+def _revealing(filter: Callable[..., Any]) -> Callable[..., Any]:
+    """A filter that alters text needs the value itself, and not its marker."""
+
+    @wraps(filter)
+    def reveal_first(*args: Any, **kwargs: Any) -> Any:
+        return filter(*map(revealed, args), **kwargs)
+
+    return reveal_first
+
+
+_ALTER_TEXT = ("upper", "lower", "title", "capitalize", "replace", "truncate", "urlencode", "reverse", "wordcount")
+
 FILTERS: Mapping[str, Callable[..., Any]] = {
+    **{name: _revealing(DEFAULT_FILTERS[name]) for name in _ALTER_TEXT},
     "as_bool": _as_bool,
     "as_native": _as_native,
     "as_number": _as_number,

@@ -58,7 +58,8 @@ class Sandbox:
         if (template := self._templates.get((source, execute))) is None:
             environment = self._environments[execute]
             if source not in self._code:
-                self._code[source] = environment.compile(source)
+                # Constants are folded while compiling, which must not forgive what the second pass would not.
+                self._code[source] = self._environments[True].compile(source)
             template = Template.from_code(environment, self._code[source], {})
             if keep:
                 self._templates[source, execute] = template

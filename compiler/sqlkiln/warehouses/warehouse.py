@@ -22,6 +22,7 @@ class TargetSettings(Struct, frozen=True):
     visible: dict[str, Any]  # the other keys of Jinja's `target`
     session: dict[str, Any]  # for the setup script
     other_catalogs: tuple[str, ...] = ()  # a schema with one of these names needs its database written out
+    alters_sql: bool = False  # its settings may change what a query gives, so none is evaluated offline
 
 
 class Warehouse(Struct, frozen=True, kw_only=True):

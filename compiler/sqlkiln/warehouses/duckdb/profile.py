@@ -1,5 +1,6 @@
 """dbt's profile keys for DuckDB."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -8,6 +9,7 @@ from urllib.parse import quote
 from sqlkiln.warehouses.duckdb.session import read_session
 from sqlkiln.warehouses.warehouse import TargetSettings
 
+_HARMLESS_SETTING = re.compile(r"(?i)threads|memory|directory|^s3_|^http_|progress")
 _UNSUPPORTED = ("plugins", "filesystems", "remote", "module_paths")
 
 
@@ -20,7 +22,8 @@ def read_profile(output: Mapping[str, Any]) -> TargetSettings:
     session = read_session(output)
     attached = [entry.get("alias") or _catalog_name(entry["path"]) for entry in output.get("attach") or ()]
     catalogs = tuple(name.lower() for name in (database, "system", "temp", *attached))
-    return TargetSettings(database, str(output.get("schema") or "main"), {"path": path}, session, catalogs)
+    alters_sql = any(not _HARMLESS_SETTING.search(name) for name in session.get("settings", ()))
+    return TargetSettings(database, str(output.get("schema") or "main"), {"path": path}, session, catalogs, alters_sql)
 
 
 def connection_url(output: Mapping[str, Any], project_dir: Path) -> str:

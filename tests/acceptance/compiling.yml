@@ -1,0 +1,238 @@
+# Less common corners of dbt's format, each on a real warehouse. The format is in support/cases.py.
+
+- name: run_values_in_a_view_outlast_the_session
+  steps:
+    - files:
+        models/v.sql: "select '{{ invocation_id }}' as run, cast('{{ run_started_at.astimezone(modules.pytz.utc) }}' as timestamp) as started"
+    - build: ok
+    - build: ok
+    - query: select length(run), started > timestamp '2020-01-01' from a.v
+      rows: [[36, true]]
+
+- name: run_start_takes_the_type_that_its_place_needs
+  steps:
+    - files:
+        models/m.sql: |
+          {{ config(materialized='table', pre_hook="create table if not exists a.log (at_time timestamp, note text)",
+            post_hook="insert into a.log values ('{{ run_started_at }}', 'run {{ invocation_id }}.')") }}
+          -- started {{ run_started_at }}
+          select date '2020-01-01' < '{{ run_started_at }}' as is_later, timestamp '{{ run_started_at }}' is not null as typed
+    - build: ok
+    - query: select is_later, typed, length(note) from a.m, a.log
+      rows: [[true, true, 41]]
+
+- name: statements_of_macros_run_with_the_script
+  steps:
+    - files:
+        models/m.sql: |
+          {% do run_query('begin; create table if not exists a.calls (n int); insert into a.calls values (1); commit;') %}
+          select count(*) as calls from a.calls
+    - build: ok
+    - build: ok
+    - query: select calls from a.m
+      rows: [[2]]
+
+- name: post_hook_counts_what_it_has_written
+  steps:
+    - files:
+        macros/top_up.sql: |
+          {% macro top_up() %}{% if execute %}
+            {% do run_query('insert into ' ~ this ~ ' values (2)') %}
+            {% do log('holds ' ~ run_query('select count(*) as n from ' ~ this).columns[0].values()[0], info=true) %}
+          {% endif %}{% endmacro %}
+        models/m.sql: "{{ config(materialized='table', post_hook='{{ top_up() }}') }} select 1 as id"
+    - build: ok
+      says: [holds]
+    - query: select sum(id) from a.m
+      rows: [[3]]
+
+- name: count_after_writing_never_reaches_sql_unanswered
+  modes: [plain]
+  steps:
+    - files:
+        models/m.sql: |
+          {% do run_query('create table if not exists a.t as select 1 as n') %}
+          select {{ run_query('select count(*) from a.t')[0][0] if execute }} as n
+    - build: fails
+      says: [asks-after-writing]
+
+- name: build_answers_after_a_macro_writes
+  modes: [build]
+  steps:
+    - files:
+        dbt_project.yml: |
+          name: shop
+          profile: shop
+          on-run-end: "create table a.outcome as select '{% for r in results %}{{ r.node.name }} {{ r.status }}{% endfor %}' as line, '{{ schemas | join }}' as built"
+        models/m.sql: |
+          {% do run_query('create table a.t as select 7 as n') %}
+          select {{ run_query('select max(n) from a.t')[0][0] if execute }} as n
+    - build: ok
+    - query: select n, line, built from a.m, a.outcome
+      rows: [[7, m success, a]]
+
+- name: failure_above_a_question_skips_the_asker
+  modes: [build]
+  steps:
+    - files:
+        models/up.sql: "{{ config(materialized='table') }} select n from nowhere"
+        models/asker.sql: "-- {{ ref('up') }}\nselect {{ run_query('select max(n) from ' ~ ref('up'))[0][0] if execute }} as n"
+        models/below.sql: select * from {{ ref('asker') }}
+        models/apart.sql: select 1 as n
+    - build: fails
+      says: [PASS=1 WARN=0 ERROR=1 SKIP=2]
+
+- name: watermark_from_this_is_guarded
+  modes: [plain]
+  steps:
+    - sql: create schema raw; create table raw.e (id int); insert into raw.e values (1)
+    - files:
+        models/m.sql: |
+          {{ config(materialized='incremental') }} select id from raw.e
+          {% if is_incremental() %} where id > {{ run_query('select max(id) from ' ~ this)[0][0] }} {% endif %}
+    - record: true
+    - build: ok
+    - reapply: fails
+      says: [sqlkiln record]
+    - record: true
+    - sql: insert into raw.e values (2)
+    - build: ok
+    - reapply: fails
+      says: [sqlkiln record]
+    - query: select id from a.m order by 1
+      rows: [[1], [2]]
+
+- name: guard_follows_a_star_through_an_ephemeral_model
+  modes: [plain]
+  steps:
+    - sql: create schema raw; create table raw.t (id int); insert into raw.t values (1)
+    - files:
+        models/sources.yml: "sources: [{name: raw, tables: [{name: t}]}]"
+        models/everything.sql: "{{ config(materialized='table') }} select * from {{ source('raw', 't') }}"
+        models/counted.sql: "{{ config(materialized='ephemeral') }} select {{ adapter.get_columns_in_relation(ref('everything')) | length }} as width"
+        models/m.sql: "{{ config(materialized='table') }} select * from {{ ref('counted') }}"
+    - record: true
+    - build: ok
+    - sql: alter table raw.t add column extra int
+    - reapply: fails
+      says: [sqlkiln record]
+    - files: {models/typo.sql: "select extra from {{ ref('everything') }}"}
+    - build: fails
+      says: [may be out of date]
+    - record: true
+    - build: ok
+    - query: select width from a.m
+      rows: [[2]]
+
+- name: guard_notices_another_order
+  modes: [plain]
+  steps:
+    - sql: create schema raw; create table raw.t (name text, rank int); insert into raw.t values ('x', 1), ('y', 2)
+    - files:
+        models/m.sql: "select '{{ run_query('select name from raw.t order by rank')[0][0] if execute }}' as best"
+    - record: true
+    - build: ok
+    - sql: update raw.t set rank = -rank
+    - reapply: fails
+
+- name: plain_client_refuses_a_secret
+  modes: [plain]
+  steps:
+    - files:
+        models/m.sql: "{{ config(materialized='table') }} select '{{ env_var('PARTNER_PASSWORD') }}' as stored"
+    - build: fails
+      env: {PARTNER_PASSWORD: zq81-made-up}
+      says: [PARTNER_PASSWORD, sqlkiln-apply]
+    - absent: zq81-made-up
+    - query: select count(*) from information_schema.tables where table_name = 'm'
+      rows: [[0]]
+
+- name: date_spine_finds_its_length_when_it_runs
+  steps:
+    - sql: create schema raw; create table raw.t (until date); insert into raw.t values ('2024-03-01')
+    - files:
+        packages.yml: "packages: [{local: dbt_utils}]"
+        dbt_packages/dbt_utils/dbt_project.yml: "name: dbt_utils"
+        dbt_packages/dbt_utils/macros/spine.sql: |
+          {% macro date_spine(part, first, last) %}{{ adapter.dispatch('date_spine', 'dbt_utils')(part, first, last) }}{% endmacro %}
+          {% macro default__date_spine(part, first, last) %}{{ run_query('select count(*) from raw.t')[0][0] }}{% endmacro %}
+        models/days.sql: "{{ dbt_utils.date_spine('day', \"date '2024-02-28'\", '(select until from raw.t)') }}"
+    - build: ok
+    - sql: update raw.t set until = '2024-03-02'
+    - query: select cast(date_day as date) from a.days order by 1
+      rows: [["2024-02-28"], ["2024-02-29"], ["2024-03-01"]]
+
+- name: columns_that_a_hook_adds_draw_no_error
+  steps:
+    - files:
+        models/t.sql: "{{ config(materialized='table', post_hook='alter table {{ this }} add extra int not null default 5') }} select 1 as id"
+        models/v.sql: select extra from {{ ref('t') }}
+    - build: any
+    - files:
+        models/t.sql: "{{ config(materialized='table', post_hook='alter table {{ this }} add extra int default 5') }} select 1 as id"
+    - build: ok
+    - query: select extra from a.v
+      rows: [[5]]
+
+- name: versions_groups_and_access
+  steps:
+    - files:
+        models/people_v1.sql: select 1 as id, 'old' as era
+        models/people.sql: select 2 as id
+        models/both.sql: select id from {{ ref('people', v=1) }} union all select id from {{ ref('people') }}
+        models/s.yml: |
+          groups: [{name: crm, owner: {name: Sales}}]
+          models:
+            - name: people
+              config: {group: crm}
+              columns: [{name: id, data_tests: [unique]}, {name: era, data_tests: [not_null]}]
+              versions:
+                - v: 1
+                - v: 2
+                  columns: [{include: all, exclude: [era]}]
+    - build: ok
+    - query: select (select sum(id) from a."both"), (select era from a.people_v1), (select id from a.people_v2)
+      rows: [[3, old, 2]]
+    - files:
+        models/people.sql: "{{ config(access='private') }} select 2 as id"
+    - build: fails
+      says: [private, crm]
+
+- name: unit_tests_in_every_form
+  steps:
+    - files:
+        models/rates.sql: "{{ config(materialized='ephemeral') }} select 1 as id, cast(2.5 as numeric(6, 2)) as rate"
+        models/up.sql: select 1 as id, date '2024-01-01' as day, true as paid
+        macros/m.sql: "{% macro label() %}'real'{% endmacro %}"
+        models/m.sql: |
+          {{ config(materialized='incremental') }}
+          select up.id, day, paid, rate * {{ var('times', 1) }} as rate, {{ label() }} as label
+          from {{ ref('up') }} as up left join {{ ref('rates') }} as rates on rates.id = up.id
+          {% if is_incremental() %} where day > (select max(day) from {{ this }}) {% endif %}
+        tests/fixtures/two_days.csv: "id,day,paid\r\n1,2024-01-01,true\r\n2,2024-01-05,\r\n"
+        models/s.yml: |
+          unit_tests:
+            - name: first_run
+              model: m
+              overrides: {vars: {times: 2}, macros: {label: "'fake'"}}
+              given:
+                - {input: ref('up'), format: csv, fixture: two_days}
+                - {input: ref('rates'), rows: [{id: 1, rate: 1.25}]}
+              expect: {rows: [{id: 1, paid: true, rate: 2.5, label: fake}, {id: 2, label: fake}]}
+            - name: later_run
+              model: m
+              overrides: {macros: {is_incremental: true}}
+              given:
+                - {input: ref('up'), format: csv, fixture: two_days}
+                - {input: ref('rates'), format: sql, rows: "select 2 as id, 3 as rate"}
+                - {input: this, rows: [{day: 2024-01-02}]}
+              expect: {format: sql, rows: "select 2 as id, 3 as rate"}
+            - name: nothing_in_nothing_out
+              model: m
+              given: [{input: ref('up'), rows: []}, {input: ref('rates'), rows: []}]
+              expect: {rows: []}
+    - build: ok
+    - build: ok
+    - files: {tests/fixtures/two_days.csv: "id,day,paid\n1,2024-01-01,false\n2,2024-01-05,\n"}
+    - build: fails
+      says: [first_run]

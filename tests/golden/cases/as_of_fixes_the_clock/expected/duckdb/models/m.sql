@@ -1,0 +1,7 @@
+-- Table "a"."m", compiled by sqlkiln from models/m.sql as of 2026-01-31T09:00:00+00:00
+set variable sqlkiln_was_view = sqlkiln_exists('view', 'a.m');
+set search_path = sqlkiln_path_if(getvariable('sqlkiln_was_view'));
+drop view if exists "a"."m";
+set search_path = getvariable('sqlkiln_search_path');
+create or replace table "a"."m" as
+select 2026 as year, cast(getvariable('sqlkiln_run_started_at') as timestamp) as started, ('run ' || getvariable('sqlkiln_invocation_id')) as label;

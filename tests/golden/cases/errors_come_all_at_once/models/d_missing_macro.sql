@@ -1,0 +1,3 @@
+select
+  {{ cents_to_euro('amount') }}
+from {{ ref('orders') }}

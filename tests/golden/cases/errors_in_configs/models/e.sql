@@ -1,0 +1,1 @@
+{{ config(alias='taken') }} select 1

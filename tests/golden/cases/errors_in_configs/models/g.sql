@@ -1,0 +1,1 @@
+{{ config(alias='g' * 64) }} select 1 as id

@@ -1,0 +1,2 @@
+select 1
+{% if execute %}from {{ ref('taken') }}{% endif %}

@@ -1,0 +1,3 @@
+
+{% macro open() %}
+select 1

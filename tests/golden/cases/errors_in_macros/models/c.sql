@@ -1,0 +1,1 @@
+select {{ rate('vat', 2) }}

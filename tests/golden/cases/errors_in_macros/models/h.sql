@@ -1,0 +1,1 @@
+{% for n in range(10 ** 9) %}{% endfor %}

@@ -1,0 +1,3 @@
+models:
+  - name: orders
+   description: indented too little

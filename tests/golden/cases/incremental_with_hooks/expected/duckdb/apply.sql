@@ -1,0 +1,10 @@
+-- In this folder, run: duckdb FILE -f apply.sql
+.bail on
+.mode trash
+.read setup.sql
+
+begin;
+.read models/events.sql
+commit;
+
+.read models/events.after.sql

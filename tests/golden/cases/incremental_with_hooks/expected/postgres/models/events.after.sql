@@ -1,0 +1,2 @@
+-- Hook events, compiled by sqlkiln from models/events.sql
+vacuum "a"."events";

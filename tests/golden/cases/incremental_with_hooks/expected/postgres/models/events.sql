@@ -1,0 +1,31 @@
+-- Incremental "a"."events", compiled by sqlkiln from models/events.sql
+call pg_temp.start_step('a.events');
+
+do $step$
+#variable_conflict use_column
+begin
+if not pg_temp.is_table('a.events') then
+
+create table "a"."events__sqlkiln_new" as
+select id, seen_at, current_setting('sqlkiln.invocation_id') as run from "raw"."events";
+
+call pg_temp.put_in_place('a.events', 'a.events__sqlkiln_new', hooks_follow => true);
+
+else
+
+create temp table sqlkiln_batch as
+select id, seen_at, current_setting('sqlkiln.invocation_id') as run from "raw"."events"
+
+where seen_at > (select max(seen_at) from "a"."events");
+
+call pg_temp.match_columns('a.events', on_schema_change => 'append_new_columns');
+call pg_temp.merge_batch('a.events', unique_key => array['id']);
+drop table sqlkiln_batch;
+
+end if;
+end
+$step$;
+
+analyze "a"."events";
+
+call pg_temp.finish('a.events');

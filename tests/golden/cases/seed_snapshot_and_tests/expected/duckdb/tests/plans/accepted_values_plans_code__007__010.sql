@@ -1,0 +1,10 @@
+-- Test accepted_values_plans_code__007__010, compiled by sqlkiln from seeds/plans.yml
+select sqlkiln_verdict('test accepted_values_plans_code__007__010', message, false, (failures != 0)) as status, message
+from (select count(*) as failures, count(*) || ' failing rows' as message from (
+select * from (
+select code as value_field, count(*) as n_records
+from "a"."plans"
+where (code) not in ('007', '010')
+group by 1
+) as all_rows limit 10
+));

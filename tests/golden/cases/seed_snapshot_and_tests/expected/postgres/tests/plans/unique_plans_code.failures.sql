@@ -1,0 +1,11 @@
+-- Failures unique_plans_code, compiled by sqlkiln from seeds/plans.yml
+call pg_temp.start_step('a_dbt_test__audit.unique_plans_code');
+
+create table "a_dbt_test__audit"."unique_plans_code__sqlkiln_new" as
+select code as unique_field, count(*) as n_records
+from "a"."plans"
+where code is not null
+group by 1
+having count(*) > 1;
+
+call pg_temp.publish('a_dbt_test__audit.unique_plans_code', 'a_dbt_test__audit.unique_plans_code__sqlkiln_new');

@@ -1,0 +1,2 @@
+{% materialization parquet, default %}{% endmaterialization %}
+{% macro create_view_as(relation, sql) %}{% endmacro %}

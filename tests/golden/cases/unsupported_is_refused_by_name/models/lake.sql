@@ -1,0 +1,1 @@
+{{ config(materialized='parquet') }} select 1

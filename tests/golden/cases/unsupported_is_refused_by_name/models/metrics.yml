@@ -1,0 +1,5 @@
+semantic_models:
+  - name: anything
+metrics:
+  - name: revenue
+    filter: "{{ Dimension('x') }}"

@@ -1,0 +1,10 @@
+-- View "a"."large_orders", compiled by sqlkiln from models/marts/large_orders.sql
+set variable sqlkiln_was_table = sqlkiln_exists('table', 'a.large_orders');
+set search_path = sqlkiln_path_if(getvariable('sqlkiln_was_table'));
+drop table if exists "a"."large_orders";
+set search_path = getvariable('sqlkiln_search_path');
+create or replace view "a"."large_orders" as
+select id, '"wh"."a"."large_orders"' as made_in
+from "a_marts"."orders"
+where euros > 2 -- not the small ones
+;

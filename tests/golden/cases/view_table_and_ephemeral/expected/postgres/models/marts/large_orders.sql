@@ -1,0 +1,10 @@
+-- View "a"."large_orders", compiled by sqlkiln from models/marts/large_orders.sql
+call pg_temp.start_step('a.large_orders');
+
+create view "a"."large_orders__sqlkiln_new" as
+select id, '"wh"."a"."large_orders"' as made_in
+from "a_marts"."orders"
+where euros > 2 -- not the small ones
+;
+
+call pg_temp.publish('a.large_orders', 'a.large_orders__sqlkiln_new');

@@ -1,0 +1,2 @@
+{{ config(materialized='ephemeral') }}
+select 1 as id, 250 as cents;

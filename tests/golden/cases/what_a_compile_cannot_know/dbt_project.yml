@@ -1,0 +1,3 @@
+name: shop
+profile: shop
+on-run-end: "{% for result in results %}select 1;{% endfor %}"

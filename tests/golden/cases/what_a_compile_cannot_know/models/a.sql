@@ -1,0 +1,3 @@
+select
+  {{ every_column(source('raw', 'orders')) }}
+from {{ source('raw', 'orders') }}

@@ -1,0 +1,1 @@
+select '{{ env_var('REGION_THAT_IS_NOT_SET') }}'

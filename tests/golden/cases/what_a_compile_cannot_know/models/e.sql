@@ -1,0 +1,1 @@
+{{ config(alias='e_' ~ run_started_at.year) }} select 1

@@ -1,0 +1,1 @@
+sources: [{name: raw, tables: [{name: orders}]}]
