@@ -1,0 +1,15 @@
+-- Table "analytics_finance"."revenue_by_month", compiled by sqlkiln from models/marts/finance/monthly_revenue.sql
+set variable sqlkiln_was_view = sqlkiln_exists('view', 'analytics_finance.revenue_by_month');
+set search_path = sqlkiln_path_if(getvariable('sqlkiln_was_view'));
+drop view if exists "analytics_finance"."revenue_by_month";
+set search_path = getvariable('sqlkiln_search_path');
+create or replace table "analytics_finance"."revenue_by_month" as
+select
+    cast(date_trunc('month', delivered_on) as date) as month_start,
+    count(*) as invoice_count,
+    count(distinct customer_id) as customer_count,
+    sum(order_total) as revenue,
+    median(date_diff('day', (ordered_on)::timestamp, (delivered_on)::timestamp)) as median_days_to_deliver
+from "analytics"."orders"
+where status = 'delivered'
+group by 1;

@@ -1,0 +1,14 @@
+-- Table "analytics"."roast_yield", compiled by sqlkiln from models/marts/roasting/roast_yield.sql
+set variable sqlkiln_was_view = sqlkiln_exists('view', 'analytics.roast_yield');
+set search_path = sqlkiln_path_if(getvariable('sqlkiln_was_view'));
+drop view if exists "analytics"."roast_yield";
+set search_path = getvariable('sqlkiln_search_path');
+create or replace table "analytics"."roast_yield" as
+select
+    coffee_name,
+    count(*) as batch_count,
+    sum(green_grams) as green_grams,
+    sum(roasted_grams) as roasted_grams,
+    cast(100.0 * sum(green_grams - roasted_grams) / sum(green_grams) as numeric(4, 1)) as weight_loss_percent
+from "analytics_staging"."stg_roast_batches"
+group by coffee_name;

@@ -1,0 +1,107 @@
+-- Incremental "analytics"."order_lines", compiled by sqlkiln from models/marts/sales/order_lines.sql
+set variable sqlkiln_was_view = sqlkiln_exists('view', 'analytics.order_lines');
+set search_path = sqlkiln_path_if(getvariable('sqlkiln_was_view'));
+drop view if exists "analytics"."order_lines";
+set search_path = getvariable('sqlkiln_search_path');
+
+-- The first run. If the table exists, this query does not run.
+create table if not exists "analytics"."order_lines" as select *, true as sqlkiln_is_new from (
+with __dbt__cte__int_priced_lines as (
+with lines as (
+    select
+        lines.order_id,
+        lines.line_number,
+        lines.sku,
+        lines.bags,
+        lines.bags * products.bag_grams as grams,
+        lines.bags * lines.unit_price as gross_amount
+    from "analytics_staging"."stg_order_lines" as lines
+    inner join "analytics_staging"."stg_products" as products on products.sku = lines.sku
+)
+
+select
+    *,
+    case
+        when grams >= 10000 then round(gross_amount * 5 * 0.01, 2)
+        else 0
+    end as discount
+from lines
+)
+
+-- A changed order replaces all of its lines, so a line that was taken off it goes too.
+
+select
+    lines.order_id || '-' || lines.line_number as order_line_id,
+    lines.order_id,
+    orders.status,
+    lines.sku,
+    lines.bags,
+    lines.grams,
+    lines.discount,
+    lines.gross_amount - lines.discount as net_amount,
+    orders.updated_at
+from __dbt__cte__int_priced_lines as lines
+inner join "analytics_staging"."stg_orders" as orders on orders.order_id = lines.order_id
+);
+set variable sqlkiln_is_incremental = not sqlkiln_has_column('"analytics"."order_lines"', 'sqlkiln_is_new');
+alter table "analytics"."order_lines" drop column if exists sqlkiln_is_new;
+
+-- Every later run.
+create temp table sqlkiln_batch as from (
+with __dbt__cte__int_priced_lines as (
+with lines as (
+    select
+        lines.order_id,
+        lines.line_number,
+        lines.sku,
+        lines.bags,
+        lines.bags * products.bag_grams as grams,
+        lines.bags * lines.unit_price as gross_amount
+    from "analytics_staging"."stg_order_lines" as lines
+    inner join "analytics_staging"."stg_products" as products on products.sku = lines.sku
+)
+
+select
+    *,
+    case
+        when grams >= 10000 then round(gross_amount * 5 * 0.01, 2)
+        else 0
+    end as discount
+from lines
+)
+
+-- A changed order replaces all of its lines, so a line that was taken off it goes too.
+
+select
+    lines.order_id || '-' || lines.line_number as order_line_id,
+    lines.order_id,
+    orders.status,
+    lines.sku,
+    lines.bags,
+    lines.grams,
+    lines.discount,
+    lines.gross_amount - lines.discount as net_amount,
+    orders.updated_at
+from __dbt__cte__int_priced_lines as lines
+inner join "analytics_staging"."stg_orders" as orders on orders.order_id = lines.order_id
+where orders.updated_at >= (select coalesce(max(updated_at), timestamp '2000-01-01') from "analytics"."order_lines")
+) where getvariable('sqlkiln_is_incremental');
+
+set variable sqlkiln_compared = sqlkiln_compare('"analytics"."order_lines"');
+set variable sqlkiln_columns = sqlkiln_choose_types('"analytics"."order_lines"', getvariable('sqlkiln_compared'), 'append_new_columns', has_batch := getvariable('sqlkiln_is_incremental'), may_widen := true);
+create temp table sqlkiln_history as from sqlkiln_reshaped('"analytics"."order_lines"');
+set variable sqlkiln_is_reshaped = sqlkiln_columns_changed();
+set search_path = sqlkiln_path_if(getvariable('sqlkiln_is_reshaped'));
+drop table if exists "analytics"."order_lines";
+set search_path = getvariable('sqlkiln_search_path');
+create table if not exists "analytics"."order_lines" as from sqlkiln_history;
+drop table sqlkiln_history;
+
+delete from "analytics"."order_lines"
+where exists (
+  from (select order_id as sqlkiln_key_1 from sqlkiln_shared('sqlkiln_batch'))
+  where sqlkiln_key_1 is not distinct from order_id
+);
+insert into "analytics"."order_lines" by name from sqlkiln_shared('sqlkiln_batch');
+drop table sqlkiln_batch;
+analyze "analytics"."order_lines";

@@ -1,0 +1,13 @@
+-- View "analytics"."price_changes", compiled by sqlkiln from models/marts/sales/price_changes.sql
+set variable sqlkiln_was_table = sqlkiln_exists('table', 'analytics.price_changes');
+set search_path = sqlkiln_path_if(getvariable('sqlkiln_was_table'));
+drop table if exists "analytics"."price_changes";
+set search_path = getvariable('sqlkiln_search_path');
+create or replace view "analytics"."price_changes" as
+select
+    sku,
+    dbt_valid_from as changed_at,
+    lag(list_price) over (partition by sku order by dbt_valid_from) as previous_price,
+    list_price,
+    dbt_valid_to is null as is_current
+from "analytics_history"."price_list_history";

@@ -1,0 +1,14 @@
+-- View "analytics_staging"."stg_payments", compiled by sqlkiln from models/staging/stg_payments.sql
+set variable sqlkiln_was_table = sqlkiln_exists('table', 'analytics_staging.stg_payments');
+set search_path = sqlkiln_path_if(getvariable('sqlkiln_was_table'));
+drop table if exists "analytics_staging"."stg_payments";
+set search_path = getvariable('sqlkiln_search_path');
+create or replace view "analytics_staging"."stg_payments" as
+-- depends_on: "roastery"."analytics_raw"."raw_payments"
+select
+    id as payment_id,
+    order_id,
+    paid_on,
+    method as payment_method,
+    cast(amount_cents / 100.0 as numeric(12, 2)) as amount
+from "analytics_raw"."raw_payments";

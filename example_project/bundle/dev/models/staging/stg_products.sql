@@ -1,0 +1,16 @@
+-- View "analytics_staging"."stg_products", compiled by sqlkiln from models/staging/stg_products.sql
+set variable sqlkiln_was_table = sqlkiln_exists('table', 'analytics_staging.stg_products');
+set search_path = sqlkiln_path_if(getvariable('sqlkiln_was_table'));
+drop table if exists "analytics_staging"."stg_products";
+set search_path = getvariable('sqlkiln_search_path');
+create or replace view "analytics_staging"."stg_products" as
+-- depends_on: "roastery"."analytics_raw"."raw_products"
+select
+    sku,
+    name as coffee_name,
+    origin,
+    roast as roast_level,
+    bag_grams,
+    cast(price_cents / 100.0 as numeric(12, 2)) as list_price,
+    updated_at
+from "analytics_raw"."raw_products";

@@ -1,0 +1,245 @@
+create schema if not exists "analytics";
+create schema if not exists "analytics_dbt_test__audit";
+create schema if not exists "analytics_finance";
+create schema if not exists "analytics_history";
+create schema if not exists "analytics_raw";
+create schema if not exists "analytics_staging";
+
+set variable sqlkiln_invocation_id = uuid()::varchar;
+set variable sqlkiln_run_started_at = strftime(make_timestamp(epoch_us(now())), '%Y-%m-%d %H:%M:%S.%f+00:00');
+
+create or replace temp macro sqlkiln_quote(name) as '"' || replace(name, '"', '""') || '"';
+create or replace temp macro sqlkiln_literal(words) as '''' || replace(words, '''', '''''') || '''';
+
+-- DuckDB has no IF, and `drop view if exists` fails on a table. So a script that may have to drop something sets the
+-- search path first: to the session's own if it should, and else to system.main, where the name finds nothing.
+create or replace temp macro sqlkiln_path_if(wanted, in_database := '', in_schema := '') as
+  case
+    when not wanted then 'system.main'
+    when in_database = '' then getvariable('sqlkiln_search_path')
+    else sqlkiln_quote(in_database) || '.' || sqlkiln_quote(in_schema)
+  end;
+
+-- Each entry names its database, so that the path can be restored from system.main.
+create or replace temp macro sqlkiln_current_path() as array_to_string([
+  if(regexp_full_match(entry, '("[^"]*"|[^."])+'), sqlkiln_quote(current_database()) || '.', '') || entry
+  for entry in regexp_extract_all(current_setting('search_path'), '(?:"[^"]*"|[^,"])+')
+], ',');
+
+set variable sqlkiln_search_path = sqlkiln_current_path();
+
+-- Reading the catalog takes longer with every relation, so it is read once here. A script reads it again only if this
+-- list has a table where a view is wanted, or the reverse.
+create or replace temp macro sqlkiln_relations() as table
+  select lower(table_catalog) as database_name, lower(table_schema || '.' || table_name) as name,
+    if(table_type = 'VIEW', 'view', 'table') as kind
+  from system.information_schema.tables;
+
+set variable sqlkiln_relations = (select coalesce(string_agg(kind || ' ' || name || ';'), '') from sqlkiln_relations());
+
+create or replace temp macro sqlkiln_look_up(wanted_kind, wanted_name, in_database) as table
+  select count(*) > 0
+  from sqlkiln_relations()
+  where kind = wanted_kind and name = lower(wanted_name)
+    and database_name = lower(if(in_database = '', current_database(), in_database));
+
+create or replace temp macro sqlkiln_exists(kind, name, in_database := '') as (
+  from query(if(
+    contains(getvariable('sqlkiln_relations'), kind || ' ' || lower(name) || ';'),
+    format('from sqlkiln_look_up(''{}'', {}, {})', kind, sqlkiln_literal(name), sqlkiln_literal(in_database)),
+    'select false'
+  ))
+);
+
+-- A cast in DuckDB rounds without a word. These tell whether `converted` still says what `original`, a text, said.
+create or replace temp macro sqlkiln_digits(numbers) as
+  regexp_replace(regexp_replace(numbers, '[eE][-+]?\d+|[^\d,]', '', 'g'), '\b0+|0+\b', '', 'g');
+
+create or replace temp macro sqlkiln_keeps_time(original, converted) as
+  regexp_matches(typeof(converted), '^(DATE|TIME)[A-Z_ ]*$')
+  and try_cast(converted as varchar) is not null
+  and (typeof(converted) like '%\_NS' escape '\' or not regexp_matches(original, ':\d\d\.\d{6}\d*[1-9]'))
+  and (typeof(converted) like '%ZONE' or not regexp_matches(original, ':\d\d(\.\d+)? ?[-+][0:]*[1-9]'))
+  and (
+    typeof(converted) not in ('DATE', 'TIMESTAMP_S', 'TIMESTAMP_MS')
+    or try_cast(converted as timestamp) is not distinct from try_cast(original as timestamp)
+  );
+
+create or replace temp macro sqlkiln_keeps(original, converted) as
+  case
+    when original is null or converted::varchar = original then true
+    when regexp_matches(typeof(converted), '^(\w*INT|U?INTEGER|BIGNUM|DECIMAL\(.*\))(\[\d*\])*$')
+      then sqlkiln_digits(converted::varchar) = sqlkiln_digits(original)
+    when regexp_matches(typeof(converted), '^(DATE|TIME)[A-Z_ ]*$') then sqlkiln_keeps_time(original, converted)
+    else true
+  end;
+
+create or replace temp macro sqlkiln_cell(cell, example, column_name) as
+  case
+    when sqlkiln_keeps(cell, cast_to_type(cell, example)) then cast_to_type(cell, example)
+    else error(format('column {} is {}, which cannot hold {} without loss', column_name, typeof(example), cell))
+  end;
+
+create or replace temp macro sqlkiln_rows(json_text) as table
+  select unnest(from_json(json_text, '[["varchar"]]')) as cells;
+
+-- Incremental models and snapshots put their query's rows in the temporary table sqlkiln_batch, and learn its columns
+-- when they run. sqlkiln_compare lists each column of the batch or the table, with its types.
+create or replace temp macro sqlkiln_describe(relation) as table
+  select row_number() over () as place, column_name as name, column_type as type, key
+  from query('describe from ' || relation);
+
+create or replace temp macro sqlkiln_has_column(relation, wanted) as
+  exists (from query('describe from ' || relation) where lower(column_name) = lower(wanted));
+
+create or replace temp macro sqlkiln_compare(relation) as (
+  select list({name: either.name, stored: stored.type, incoming: incoming.type, common: either.type} order by either.place)
+  from sqlkiln_describe(relation || ' union all by name from sqlkiln_batch') as either
+  left join sqlkiln_describe(relation) as stored on lower(stored.name) = lower(either.name)
+  left join sqlkiln_describe('sqlkiln_batch') as incoming on lower(incoming.name) = lower(either.name)
+);
+
+-- The text of a condition: this column's value survives a change of type.
+create or replace temp macro sqlkiln_survives(name, old_type, new_type) as format(
+  case
+    when old_type is null or new_type is null or old_type in (new_type, '"NULL"') then 'true'
+    when new_type = '"NULL"' then '{0} is null'
+    when old_type = 'VARCHAR' and regexp_matches(new_type, '^(DATE|TIME)[A-Z_ ]*$')
+      then '({0} is null or sqlkiln_keeps_time({0}, try_cast({0} as {2})))'
+    else 'try_cast(try_cast({0} as {2}) as {1}) is not distinct from {0}'
+  end,
+  sqlkiln_quote(name), coalesce(old_type, ''), coalesce(new_type, '')
+);
+
+-- Each column, with a value of the batch that its stored type cannot hold, and the same for the common type.
+create or replace temp macro sqlkiln_misfits(compared) as table
+  select unnest(compared, recursive := true), unnest(misfits, recursive := true),
+    generate_subscripts(misfits, 1) as place
+  from query('select count(*), [' || array_to_string([
+    if(
+      c['stored'] <> c['incoming'],
+      format(
+        'struct_pack(misfit := min({0}::varchar) filter (not ({1})), common_misfit := min({0}::varchar) filter (not ({2})))',
+        sqlkiln_quote(c['name']), sqlkiln_survives(c['name'], c['incoming'], c['stored']), sqlkiln_survives(c['name'], c['incoming'], c['common'])
+      ),
+      '{misfit: null::varchar, common_misfit: null::varchar}'
+    )
+    for c in compared
+  ], ', ') || '] as misfits from sqlkiln_batch');
+
+-- Gives each column the type that it is to have in the table, or NULL if the table is not to have it. The macros
+-- below read the result from the variable sqlkiln_columns.
+create or replace temp macro sqlkiln_choose_types(
+  relation, compared, on_schema_change, may_widen := false, may_lack := false, has_batch := true
+) as (
+  select list({name: name, stored: stored, incoming: incoming, type:
+    case
+      when stored = incoming or not has_batch then stored
+      when on_schema_change = 'fail' then error(format(
+        'on_schema_change is fail, and column {} is {} in {} but {} in its query',
+        name, coalesce(stored, 'missing'), relation, coalesce(incoming, 'missing')
+      ))
+      when stored is null then if(on_schema_change = 'ignore', null, incoming)
+      when incoming is null and on_schema_change = 'ignore' and not may_lack then error(format(
+        'the query of {} no longer gives column {}: set on_schema_change, or run a full refresh', relation, name
+      ))
+      when incoming is null then if(on_schema_change = 'sync_all_columns', null, stored)
+      when may_widen and on_schema_change = 'sync_all_columns' and common = incoming then incoming
+      when misfit is null then stored
+      when may_widen and (incoming <> 'VARCHAR' or stored = '"NULL"' or stored like 'ENUM(%')
+        then if(common_misfit is null, common, incoming)
+      else error(format(
+        'column {} of {} is {}, which cannot hold the {} value {} without loss: cast it in the query{}, or alter the column',
+        name, relation, stored, incoming, misfit,
+        if(on_schema_change = 'ignore', ', set on_schema_change to sync_all_columns', '')
+      ))
+    end
+  } order by place)
+  from sqlkiln_misfits(compared)
+);
+
+create or replace temp macro sqlkiln_columns_changed() as
+  len([c for c in getvariable('sqlkiln_columns') if c['type'] is distinct from c['stored']]) > 0;
+
+-- The stored rows with the chosen columns and types. No rows, if those are what the table has.
+create or replace temp macro sqlkiln_reshaped(relation) as table
+  from query('select ' || array_to_string([
+    format(
+      case
+        when c['stored'] = c['type'] then '{0}'
+        when c['stored'] is null then 'null::{1} as {0}'
+        else 'if({2}, {0}::{1}, error({3} || {0}::varchar)) as {0}'
+      end,
+      sqlkiln_quote(c['name']), c['type'], sqlkiln_survives(c['name'], c['stored'], c['type']),
+      sqlkiln_literal(format('column {} of {} cannot become {}, which would change the stored value ', c['name'], relation, c['type']))
+    )
+    for c in getvariable('sqlkiln_columns') if c['type'] is not null
+  ], ', ') || ' from ' || relation || ' where ' || sqlkiln_columns_changed());
+
+-- The columns that the batch and the table share, in the table's order and types.
+create or replace temp macro sqlkiln_shared(relation) as table
+  from query('select ' || array_to_string([
+    format(if(c['incoming'] = c['type'], '{0}', '{0}::{1} as {0}'), sqlkiln_quote(c['name']), c['type'])
+    for c in getvariable('sqlkiln_columns') if c['type'] is not null and c['incoming'] is not null
+  ], ', ') || ' from ' || relation);
+
+create or replace temp macro sqlkiln_added_columns() as
+  [lower(c['name']) for c in getvariable('sqlkiln_columns') if c['stored'] is null];
+
+-- The present, in the type of a snapshot's own times.
+create or replace temp macro sqlkiln_now(example) as cast_to_type(now()::timestamp, example);
+
+-- Nor has `comment on column` an `if exists`: the search path leads to the relation, or else to a stand-in for it.
+create or replace temp macro sqlkiln_comment_paths(relation, in_database, in_schema, stand_in) as (
+  select {
+    names: list(lower(name)),
+    database: sqlkiln_quote(if(in_database = '', current_database(), in_database)),
+    schemas: [sqlkiln_quote(in_schema), sqlkiln_quote(stand_in)]
+  }
+  from sqlkiln_describe(relation)
+);
+
+create or replace temp macro sqlkiln_path_to_column(name) as
+  (getvariable('sqlkiln_paths')).database || '.'
+  || (getvariable('sqlkiln_paths')).schemas[if(list_contains((getvariable('sqlkiln_paths')).names, lower(name)), 1, 2)];
+
+-- Gives the status of a test. The DuckDB shell prints what is logged as a warning.
+create or replace temp macro sqlkiln_verdict(subject, finding, is_error, is_warning) as
+  case
+    when is_error then error(subject || ' failed: ' || finding)
+    when is_warning then write_log(subject || ' warned: ' || finding, level := 'warning', return_value := 'warn')
+    else 'pass'
+  end;
+
+-- `contract` is a struct with a NULL of the promised type for each column.
+create or replace temp macro sqlkiln_check_contract(model, relation, contract) as table
+  select error(model || ' breaks its contract: ' || string_agg(format(
+    'column {} is {} in the query but {} in the contract',
+    coalesce(promised.column_name, given.name), coalesce(given.type, 'missing'), coalesce(promised.column_type, 'missing')
+  ), '; ' order by given.place, promised.column_name))
+  from (describe select unnest(contract)) as promised
+  full join sqlkiln_describe(relation) as given on lower(given.name) = lower(promised.column_name)
+  where given.type is distinct from promised.column_type
+  having count(*) > 0;
+
+-- Where the query has a column with a meta column's name, DuckDB has renamed the second.
+create or replace temp macro sqlkiln_check_snapshot(relation, compared, meta_columns) as table
+  select error(if(
+    c.stored is null and lower(c.name) = lower(meta),
+    format('{} has no column {}, so it is not a snapshot with these settings: add or rename the column', relation, meta),
+    format('the query of snapshot {} gives a column {}, which is the name of a meta column: rename it', relation, meta)
+  ))
+  from unnest(compared) as found (c), unnest(meta_columns) as wanted (meta)
+  where (c.stored is null and lower(c.name) = lower(meta))
+    or (c.incoming is not null and lower(c.name) = lower(meta) || '_1');
+
+-- A row's last version can end in the future only if an earlier dbt_valid_to_current marked it as current.
+create or replace temp macro sqlkiln_real_end(relation, valid_from, valid_to) as
+  if(
+    valid_to > valid_from and try_cast(valid_to as timestamp) > now()::timestamp + interval 2 day,
+    error(format(
+      'current rows of {} end at {}, which is not its dbt_valid_to_current: update those rows, or the config',
+      relation, valid_to::varchar
+    )),
+    valid_to
+  );

@@ -1,0 +1,9 @@
+-- Test unique_orders_order_id, compiled by sqlkiln from models/marts/sales/_sales.yml
+select sqlkiln_verdict('test unique_orders_order_id', message, (failures != 0), (failures != 0)) as status, message
+from (select count(*) as failures, count(*) || ' failing rows' as message from (
+select order_id as unique_field, count(*) as n_records
+from "analytics"."orders"
+where order_id is not null
+group by 1
+having count(*) > 1
+));

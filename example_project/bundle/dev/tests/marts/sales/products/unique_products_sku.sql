@@ -1,0 +1,9 @@
+-- Test unique_products_sku, compiled by sqlkiln from models/marts/sales/_sales.yml
+select sqlkiln_verdict('test unique_products_sku', message, (failures != 0), (failures != 0)) as status, message
+from (select count(*) as failures, count(*) || ' failing rows' as message from (
+select sku as unique_field, count(*) as n_records
+from "analytics"."products"
+where sku is not null
+group by 1
+having count(*) > 1
+));

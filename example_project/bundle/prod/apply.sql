@@ -1,0 +1,254 @@
+\set ON_ERROR_STOP on
+\set ON_ERROR_ROLLBACK off
+\set AUTOCOMMIT on
+\set SINGLELINE off
+\set SINGLESTEP off
+\set QUIET on
+\encoding UTF8
+\pset pager off
+\pset format unaligned
+\pset fieldsep ' '
+\pset expanded off
+\pset tuples_only on
+
+\ir setup.sql
+
+begin;
+\ir hooks/on-run-start-0.sql
+commit;
+
+begin;
+\ir hooks/on-run-start-1.sql
+commit;
+
+begin;
+\ir seeds/delivery_zones.sql
+commit;
+
+begin;
+\ir seeds/raw/raw_customers.sql
+commit;
+
+begin;
+\ir seeds/raw/raw_order_lines.sql
+commit;
+
+begin;
+\ir seeds/raw/raw_orders.sql
+commit;
+
+begin;
+\ir seeds/raw/raw_payments.sql
+commit;
+
+begin;
+\ir seeds/raw/raw_products.sql
+commit;
+
+begin;
+\ir seeds/raw/raw_roast_log.sql
+commit;
+
+begin;
+\ir models/staging/stg_customers.sql
+commit;
+
+begin;
+\ir models/staging/stg_order_lines.sql
+commit;
+
+begin;
+\ir models/staging/stg_orders.sql
+commit;
+
+begin;
+\ir models/staging/stg_payments.sql
+commit;
+
+begin;
+\ir models/staging/stg_products.sql
+commit;
+
+begin;
+\ir models/staging/stg_roast_batches.sql
+commit;
+
+begin;
+\ir tests/delivery_zones/not_null_delivery_zones_zone_code.sql
+commit;
+
+begin;
+\ir tests/delivery_zones/unique_delivery_zones_zone_code.sql
+commit;
+
+begin;
+\ir tests/staging/order_system_orders/staging_keeps_every_order.sql
+commit;
+
+begin;
+\ir tests/staging/stg_customers/business_type_is_known.sql
+commit;
+
+begin;
+\ir tests/staging/stg_customers/customer_is_in_a_delivery_zone.sql
+commit;
+
+begin;
+\ir tests/staging/stg_customers/not_null_stg_customers_customer_id.sql
+commit;
+
+begin;
+\ir tests/staging/stg_customers/unique_stg_customers_customer_id.sql
+commit;
+
+begin;
+\ir tests/staging/stg_order_lines/order_line_has_a_product.sql
+commit;
+
+begin;
+\ir tests/staging/stg_orders/delivered_order_has_a_date.sql
+commit;
+
+begin;
+\ir tests/staging/stg_orders/not_null_stg_orders_order_id.sql
+commit;
+
+begin;
+\ir tests/staging/stg_orders/order_has_a_customer.sql
+commit;
+
+begin;
+\ir tests/staging/stg_orders/order_status_is_known.sql
+commit;
+
+begin;
+\ir tests/staging/stg_orders/unique_stg_orders_order_id.sql
+commit;
+
+begin;
+\ir tests/staging/stg_payments/payment_method_is_known.sql
+commit;
+
+begin;
+\ir tests/staging/stg_payments/unique_stg_payments_payment_id.sql
+commit;
+
+begin;
+\ir tests/staging/stg_products/not_null_stg_products_sku.sql
+commit;
+
+begin;
+\ir tests/staging/stg_products/unique_stg_products_sku.sql
+commit;
+
+begin;
+\ir tests/staging/stg_roast_batches/unique_stg_roast_batches_batch_code.sql
+commit;
+
+begin;
+\ir models/marts/roasting/roast_yield.sql
+commit;
+
+begin;
+\ir models/marts/sales/order_lines.sql
+commit;
+
+begin;
+\ir snapshots/price_list_history.sql
+commit;
+
+begin;
+\ir tests/marts/roasting/roast_yield/unique_roast_yield_coffee_name.sql
+commit;
+
+begin;
+\ir tests/marts/roasting/roast_yield/weight_loss_is_usual.sql
+commit;
+
+begin;
+\ir tests/marts/sales/order_lines/not_null_order_lines_order_line_id.sql
+commit;
+
+begin;
+\ir tests/marts/sales/order_lines/order_line_has_bags.sql
+commit;
+
+begin;
+\ir tests/marts/sales/order_lines/unique_order_lines_order_line_id.sql
+commit;
+
+begin;
+\ir tests/price_list_history/not_null_price_list_history_sku.sql
+commit;
+
+begin;
+\ir tests/price_list_history/one_current_price_for_each_product.sql
+commit;
+
+begin;
+\ir models/marts/sales/orders.sql
+commit;
+
+begin;
+\ir models/marts/sales/price_changes.sql
+commit;
+
+begin;
+\ir models/marts/sales/products.sql
+commit;
+
+begin;
+\ir tests/every_payment_reaches_an_order.sql
+commit;
+
+begin;
+\ir tests/marts/sales/orders/no_order_is_overpaid.failures.sql
+commit;
+
+begin;
+\ir tests/marts/sales/orders/not_null_orders_order_id.sql
+commit;
+
+begin;
+\ir tests/marts/sales/orders/unique_orders_order_id.sql
+commit;
+
+begin;
+\ir tests/marts/sales/products/unique_products_sku.sql
+commit;
+
+begin;
+\ir tests/marts/sales/orders/no_order_is_overpaid.sql
+commit;
+
+begin;
+\ir models/marts/finance/monthly_revenue.sql
+commit;
+
+begin;
+\ir models/marts/sales/customers.sql
+commit;
+
+begin;
+\ir tests/marts/finance/monthly_revenue/not_null_monthly_revenue_month_start.sql
+commit;
+
+begin;
+\ir tests/marts/finance/monthly_revenue/unique_monthly_revenue_month_start.sql
+commit;
+
+begin;
+\ir tests/unit/overdue_invoices/only_late_unpaid_invoices_are_overdue.sql
+commit;
+
+begin;
+\ir models/marts/finance/overdue_invoices.sql
+commit;
+
+begin;
+\ir tests/marts/finance/overdue_invoices/unique_overdue_invoices_order_id.sql
+commit;
+
+begin;
+\ir hooks/on-run-end-0.sql
+commit;

@@ -1,0 +1,2 @@
+-- On-run-start roastery-on-run-start-0, compiled by sqlkiln from dbt_project.yml
+create schema if not exists analytics_audit;

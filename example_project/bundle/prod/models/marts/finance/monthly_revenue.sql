@@ -1,0 +1,15 @@
+-- Table "analytics_finance"."revenue_by_month", compiled by sqlkiln from models/marts/finance/monthly_revenue.sql
+call pg_temp.start_step('analytics_finance.revenue_by_month');
+
+create table "analytics_finance"."revenue_by_month__sqlkiln_new" as
+select
+    cast(date_trunc('month', delivered_on) as date) as month_start,
+    count(*) as invoice_count,
+    count(distinct customer_id) as customer_count,
+    sum(order_total) as revenue,
+    percentile_cont(0.5) within group (order by ((delivered_on)::date - (ordered_on)::date)) as median_days_to_deliver
+from "analytics"."orders"
+where status = 'delivered'
+group by 1;
+
+call pg_temp.publish('analytics_finance.revenue_by_month', 'analytics_finance.revenue_by_month__sqlkiln_new');

@@ -1,0 +1,14 @@
+-- Table "analytics"."roast_yield", compiled by sqlkiln from models/marts/roasting/roast_yield.sql
+call pg_temp.start_step('analytics.roast_yield');
+
+create table "analytics"."roast_yield__sqlkiln_new" as
+select
+    coffee_name,
+    count(*) as batch_count,
+    sum(green_grams) as green_grams,
+    sum(roasted_grams) as roasted_grams,
+    cast(100.0 * sum(green_grams - roasted_grams) / sum(green_grams) as numeric(4, 1)) as weight_loss_percent
+from "analytics_staging"."stg_roast_batches"
+group by coffee_name;
+
+call pg_temp.publish('analytics.roast_yield', 'analytics.roast_yield__sqlkiln_new');

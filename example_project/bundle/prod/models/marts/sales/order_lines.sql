@@ -1,0 +1,101 @@
+-- Incremental "analytics"."order_lines", compiled by sqlkiln from models/marts/sales/order_lines.sql
+call pg_temp.start_step('analytics.order_lines');
+
+do $step$
+#variable_conflict use_column
+begin
+if not pg_temp.is_table('analytics.order_lines') then
+
+create table "analytics"."order_lines__sqlkiln_new" as
+with __dbt__cte__int_priced_lines as (
+with lines as (
+    select
+        lines.order_id,
+        lines.line_number,
+        lines.sku,
+        lines.bags,
+        lines.bags * products.bag_grams as grams,
+        lines.bags * lines.unit_price as gross_amount
+    from "analytics_staging"."stg_order_lines" as lines
+    inner join "analytics_staging"."stg_products" as products on products.sku = lines.sku
+)
+
+select
+    *,
+    case
+        when grams >= 10000 then round(gross_amount * 5 * 0.01, 2)
+        else 0
+    end as discount
+from lines
+)
+
+-- A changed order replaces all of its lines, so a line that was taken off it goes too.
+
+select
+    lines.order_id || '-' || lines.line_number as order_line_id,
+    lines.order_id,
+    orders.status,
+    lines.sku,
+    lines.bags,
+    lines.grams,
+    lines.discount,
+    lines.gross_amount - lines.discount as net_amount,
+    orders.updated_at
+from __dbt__cte__int_priced_lines as lines
+inner join "analytics_staging"."stg_orders" as orders on orders.order_id = lines.order_id;
+
+call pg_temp.put_in_place('analytics.order_lines', 'analytics.order_lines__sqlkiln_new', hooks_follow => true);
+
+else
+
+create temp table sqlkiln_batch as
+with __dbt__cte__int_priced_lines as (
+with lines as (
+    select
+        lines.order_id,
+        lines.line_number,
+        lines.sku,
+        lines.bags,
+        lines.bags * products.bag_grams as grams,
+        lines.bags * lines.unit_price as gross_amount
+    from "analytics_staging"."stg_order_lines" as lines
+    inner join "analytics_staging"."stg_products" as products on products.sku = lines.sku
+)
+
+select
+    *,
+    case
+        when grams >= 10000 then round(gross_amount * 5 * 0.01, 2)
+        else 0
+    end as discount
+from lines
+)
+
+-- A changed order replaces all of its lines, so a line that was taken off it goes too.
+
+select
+    lines.order_id || '-' || lines.line_number as order_line_id,
+    lines.order_id,
+    orders.status,
+    lines.sku,
+    lines.bags,
+    lines.grams,
+    lines.discount,
+    lines.gross_amount - lines.discount as net_amount,
+    orders.updated_at
+from __dbt__cte__int_priced_lines as lines
+inner join "analytics_staging"."stg_orders" as orders on orders.order_id = lines.order_id
+where orders.updated_at >= (select coalesce(max(updated_at), timestamp '2000-01-01') from "analytics"."order_lines");
+
+call pg_temp.match_columns('analytics.order_lines', on_schema_change => 'append_new_columns');
+call pg_temp.delete_batch_keys('analytics.order_lines', unique_key => array['order_id']);
+call pg_temp.insert_rows('analytics.order_lines', 'sqlkiln_batch');
+drop table sqlkiln_batch;
+
+end if;
+end
+$step$;
+
+analyze "analytics"."order_lines";
+
+call pg_temp.finish('analytics.order_lines');

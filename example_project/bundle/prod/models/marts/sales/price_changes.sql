@@ -1,0 +1,13 @@
+-- View "analytics"."price_changes", compiled by sqlkiln from models/marts/sales/price_changes.sql
+call pg_temp.start_step('analytics.price_changes');
+
+create view "analytics"."price_changes__sqlkiln_new" as
+select
+    sku,
+    dbt_valid_from as changed_at,
+    lag(list_price) over (partition by sku order by dbt_valid_from) as previous_price,
+    list_price,
+    dbt_valid_to is null as is_current
+from "analytics_history"."price_list_history";
+
+call pg_temp.publish('analytics.price_changes', 'analytics.price_changes__sqlkiln_new');

@@ -1,0 +1,15 @@
+-- View "analytics_staging"."stg_orders", compiled by sqlkiln from models/staging/stg_orders.sql
+call pg_temp.start_step('analytics_staging.stg_orders');
+
+create view "analytics_staging"."stg_orders__sqlkiln_new" as
+-- depends_on: "roastery"."analytics_raw"."raw_orders"
+select
+    id as order_id,
+    customer as customer_id,
+    status,
+    ordered_on,
+    delivered_on,
+    updated_at
+from "analytics_raw"."raw_orders";
+
+call pg_temp.publish('analytics_staging.stg_orders', 'analytics_staging.stg_orders__sqlkiln_new');

@@ -1,0 +1,14 @@
+-- View "analytics_staging"."stg_payments", compiled by sqlkiln from models/staging/stg_payments.sql
+call pg_temp.start_step('analytics_staging.stg_payments');
+
+create view "analytics_staging"."stg_payments__sqlkiln_new" as
+-- depends_on: "roastery"."analytics_raw"."raw_payments"
+select
+    id as payment_id,
+    order_id,
+    paid_on,
+    method as payment_method,
+    cast(amount_cents / 100.0 as numeric(12, 2)) as amount
+from "analytics_raw"."raw_payments";
+
+call pg_temp.publish('analytics_staging.stg_payments', 'analytics_staging.stg_payments__sqlkiln_new');

@@ -1,0 +1,16 @@
+-- View "analytics_staging"."stg_products", compiled by sqlkiln from models/staging/stg_products.sql
+call pg_temp.start_step('analytics_staging.stg_products');
+
+create view "analytics_staging"."stg_products__sqlkiln_new" as
+-- depends_on: "roastery"."analytics_raw"."raw_products"
+select
+    sku,
+    name as coffee_name,
+    origin,
+    roast as roast_level,
+    bag_grams,
+    cast(price_cents / 100.0 as numeric(12, 2)) as list_price,
+    updated_at
+from "analytics_raw"."raw_products";
+
+call pg_temp.publish('analytics_staging.stg_products', 'analytics_staging.stg_products__sqlkiln_new');

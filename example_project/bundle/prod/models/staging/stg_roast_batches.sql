@@ -1,0 +1,14 @@
+-- View "analytics_staging"."stg_roast_batches", compiled by sqlkiln from models/staging/stg_roast_batches.sql
+call pg_temp.start_step('analytics_staging.stg_roast_batches');
+
+create view "analytics_staging"."stg_roast_batches__sqlkiln_new" as
+-- depends_on: "roastery"."analytics_raw"."raw_roast_log"
+select
+    batch as batch_code,
+    roasted_on,
+    coffee as coffee_name,
+    green_grams,
+    roasted_grams
+from "analytics_raw"."raw_roast_log";
+
+call pg_temp.publish('analytics_staging.stg_roast_batches', 'analytics_staging.stg_roast_batches__sqlkiln_new');

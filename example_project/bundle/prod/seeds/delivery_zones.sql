@@ -1,0 +1,20 @@
+-- Seed "analytics"."delivery_zones", compiled by sqlkiln from seeds/delivery_zones.csv
+call pg_temp.start_step('analytics.delivery_zones');
+
+create table "analytics"."delivery_zones__sqlkiln_new" (
+  "zone_code" text,
+  "zone_name" text,
+  "route_code" text,
+  "delivery_day" text,
+  "delivery_fee" numeric
+);
+
+insert into "analytics"."delivery_zones__sqlkiln_new" values
+('HAR', 'Harbour', '01', 'Monday', '0.00'),
+('OLD', 'Old Town', '01', 'Monday', '0.00'),
+('MIL', 'Mill Quarter', '02', 'Wednesday', '4.50'),
+('VAL', 'Upper Valley', '07', 'Thursday', '12.00');
+
+call pg_temp.refuse_rounding('analytics.delivery_zones', 'analytics.delivery_zones__sqlkiln_new', 'delivery_fee', 'numeric(12, 2)');
+alter table "analytics"."delivery_zones__sqlkiln_new" alter column "delivery_fee" type numeric(12, 2);
+call pg_temp.publish('analytics.delivery_zones', 'analytics.delivery_zones__sqlkiln_new');

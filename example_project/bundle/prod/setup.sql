@@ -1,0 +1,1555 @@
+set client_encoding = 'UTF8';
+set standard_conforming_strings = on;
+set default_transaction_isolation = 'read committed';
+
+do $setup$
+declare
+  schemas constant text[] := array['analytics', 'analytics_dbt_test__audit', 'analytics_finance', 'analytics_history', 'analytics_raw', 'analytics_staging']::text[];
+  missing text;
+begin
+  for missing in select unnest(schemas) except select nspname from pg_namespace order by 1 loop
+    begin
+      execute format('create schema %I', missing);
+    exception when duplicate_schema or unique_violation then
+      null;  -- Another apply has just made it.
+    end;
+  end loop;
+
+  perform set_config('sqlkiln.schemas', schemas::text, false);
+  perform set_config('sqlkiln.invocation_id', gen_random_uuid()::text, false);
+  perform set_config(
+    'sqlkiln.run_started_at', to_char(now() at time zone 'UTC', 'YYYY-MM-DD HH24:MI:SS.US"+00:00"'), false);
+
+  -- Readers queue behind a step that waits for a lock, so the wait has a limit.
+  if current_setting('lock_timeout') = '0' then
+    set lock_timeout = '10s';
+  end if;
+  if current_setting('application_name') in ('', 'psql') then
+    set application_name = 'sqlkiln';
+  end if;
+  begin
+    set client_connection_check_interval = '1s';  -- Stop work, and free its locks, if the client dies.
+  exception when invalid_parameter_value then
+    null;  -- The server's platform cannot tell.
+  end;
+end
+$setup$;
+
+-- The scripts call the helpers below. They live in pg_temp, so they end with the session.
+
+
+-- Names, locks and notes ----------------------------------------------------------------------------------------------
+
+-- The name with its schema, whatever the search path.
+create or replace function pg_temp.name_of(relation oid) returns text language plpgsql stable as $$
+begin
+  return (pg_identify_object('pg_class'::regclass, relation, 0)).identity;
+end $$;
+
+-- 'table', 'view', 'materialized view' and so on, as DDL spells it.
+create or replace function pg_temp.kind_of(relation oid) returns text language plpgsql stable as $$
+begin
+  return (pg_identify_object('pg_class'::regclass, relation, 0)).type;
+end $$;
+
+create or replace function pg_temp.role_name(role oid) returns text language sql stable as $$
+  select case role when 0 then 'public' else role::regrole::text end
+$$;
+
+create or replace function pg_temp.is_table(target text) returns boolean language plpgsql stable as $$
+begin
+  return exists (select from pg_class where oid = to_regclass(target) and relkind in ('r', 'p'));
+end $$;
+
+create or replace function pg_temp.columns_of(relation oid)
+returns table (place smallint, name name, type text, collated text, type_id oid, modifier integer, generated boolean)
+language sql stable as $$
+  select a.attnum, a.attname, format_type(a.atttypid, a.atttypmod),
+    case when a.attcollation <> t.typcollation then ' collate ' || a.attcollation::regcollation else '' end,
+    a.atttypid, a.atttypmod, a.attgenerated <> ''
+  from pg_attribute a join pg_type t on t.oid = a.atttypid
+  where a.attrelid = relation and a.attnum > 0 and not a.attisdropped
+$$;
+
+create or replace function pg_temp.type_of(relation oid, column_name text) returns text language sql stable as $$
+  select type from pg_temp.columns_of(relation) where name = column_name
+$$;
+
+create or replace function pg_temp.sequences_of(relation oid) returns setof oid language sql stable as $$
+  select objid from pg_depend join pg_sequence on seqrelid = objid
+  where (refclassid, refobjid, classid) = ('pg_class'::regclass, relation, 'pg_class'::regclass)
+    and deptype in ('a', 'i')
+$$;
+
+-- Waits for any other apply's step on this relation. No reader queues behind this lock, so the wait has no limit.
+create or replace procedure pg_temp.take_turn(target text) language plpgsql set lock_timeout = 0 as $$
+begin
+  perform pg_advisory_xact_lock(hashtextextended('sqlkiln ' || parse_ident(target)::text, 0));
+end $$;
+
+create or replace procedure pg_temp.start_step(target text) language plpgsql as $$
+begin
+  if current_setting('transaction_isolation') not in ('read committed', 'read uncommitted') then
+    raise exception '% must be built at isolation level read committed', target
+      using detail = 'At a higher level the step would not see the rows of an apply that it waited for.';
+  end if;
+  call pg_temp.take_turn(target);
+  perform set_config('sqlkiln.unfinished', '', false);
+  perform set_config('sqlkiln.table_existed', pg_temp.is_table(target)::text, false);
+  perform set_config('sqlkiln.step_time', to_json(clock_timestamp()::timestamp) #>> '{}', false);
+end $$;
+
+-- When the step's turn came. now() may be earlier than what another apply wrote meanwhile.
+create or replace function pg_temp.step_time() returns timestamp language sql stable parallel restricted as $$
+  select current_setting('sqlkiln.step_time')::timestamp
+$$;
+
+-- A relation that sqlkiln built has a note of what its script attached to it. The note is the comment on the
+-- relation's row type, which leaves the relation's own comment free and goes when the relation does.
+create or replace function pg_temp.note_on(relation oid) returns jsonb language plpgsql stable as $$
+begin
+  return (
+    select substring(d.description from '^Built by sqlkiln: (.*)')::jsonb
+    from pg_class c
+    join pg_description d on (d.objoid, d.classoid, d.objsubid) = (c.reltype, 'pg_type'::regclass, 0)
+    where c.oid = relation);
+end $$;
+
+create or replace procedure pg_temp.write_note(relation oid, note jsonb) language plpgsql as $$
+begin
+  if note is distinct from pg_temp.note_on(relation) then
+    execute format('comment on type %s is %L', pg_temp.name_of(relation), 'Built by sqlkiln: ' || note::text);
+  end if;
+end $$;
+
+-- dbt leaves no note, but it leaves a trace: it renames each view, and so its row type, later in the transaction
+-- that created it. A change of owner would leave the same trace, and a change that was rolled back (xmax) spoils it.
+create or replace function pg_temp.is_view_from_dbt(relation oid) returns boolean language plpgsql stable as $$
+begin
+  return exists (
+    select from pg_class c
+    join pg_type renamed on renamed.oid = c.reltype
+    join pg_depend created on (created.classid, created.objid) = (c.tableoid, c.oid)
+    where c.oid = relation and c.relkind = 'v' and created.refclassid = 'pg_namespace'::regclass
+      and renamed.xmin = created.xmin and renamed.xmax = 0 and created.xmax = 0
+      and renamed.cmin::text::bigint > created.cmin::text::bigint
+      and coalesce(
+        (select owned.cmin = created.cmin from pg_shdepend owned join pg_database d on d.oid = owned.dbid
+         where (d.datname, owned.classid, owned.objid, owned.deptype) = (current_database(), c.tableoid, c.oid, 'o')),
+        pg_get_userbyid(c.relowner) = current_user));  -- A built-in role has no row there.
+end $$;
+
+-- Whether a model of this project made the relation.
+create or replace function pg_temp.is_model(relation oid) returns boolean language plpgsql stable as $$
+begin
+  return (pg_temp.note_on(relation) is not null or pg_temp.is_view_from_dbt(relation)) and exists (
+    select from pg_class c join pg_namespace n on n.oid = c.relnamespace
+    where c.oid = relation and n.nspname = any (current_setting('sqlkiln.schemas')::text[]));
+end $$;
+
+
+-- What is attached to a relation --------------------------------------------------------------------------------------
+
+-- Equal for two attachments that do the same.
+create or replace function pg_temp.attachment_key(kind text, definition text) returns text language sql stable as $$
+  select left(encode(sha256(convert_to(kind || ' ' || replace(definition, ' NOT VALID', ''), 'UTF8')), 'hex'), 10)
+$$;
+
+create or replace function pg_temp.attachment(
+  kind text, name text, definition text,
+  make text, remove text,         -- statements
+  fits boolean default true,      -- false if it means nothing on the kind of relation that is to come
+  early boolean default false,    -- a post-hook can make it again without harm, so it is restored ahead of them
+  column_name text default null   -- the column that it leaves with
+) returns jsonb language sql stable as $$
+  select jsonb_build_object('key', pg_temp.attachment_key(kind, definition), 'kind', kind, 'name', name,
+    'make', make, 'drop', remove, 'fits', fits, 'early', early, 'column_name', column_name)
+$$;
+
+-- The statement that gives an object its comment back, to follow the one that makes it.
+create or replace function pg_temp.and_comment(catalog regclass, id oid) returns text language plpgsql stable as $$
+begin
+  return coalesce((
+    select format('; comment on %s %s is %L', regexp_replace(type, '^table | object$', ''), identity, description)
+    from pg_description, pg_identify_object(catalog, id, 0) where (objoid, classoid) = (id, catalog)), '');
+end $$;
+
+-- In the functions below, the statements are for `target`, and `kind` is what that will be: a table, a view and so on.
+
+create or replace function pg_temp.grants_and_comments(relation oid, target text, kind text)
+returns setof jsonb language sql stable as $$
+  select pg_temp.attachment('grant', privilege || ' to ' || role, concat_ws(' ', privilege, role, is_grantable),
+    format('grant %s on %s to %s%s', privilege, target, role, case when is_grantable then ' with grant option' end),
+    format('revoke %s on %s from %s', privilege, target, role), early => true, column_name => attname)
+  from (
+      select null::name, relacl from pg_class where oid = relation
+      union all
+      select attname, attacl from pg_attribute where attrelid = relation and not attisdropped
+    ) as acl (attname, entries),
+    aclexplode(entries),
+    concat(privilege_type, ' (' || quote_ident(attname) || ')') as privilege,
+    pg_temp.role_name(grantee) as role
+  where grantee <> (select relowner from pg_class where oid = relation)
+  union all
+  select pg_temp.attachment('comment', attname, concat(attname, ' ', description),
+    format('comment on %s is %L', subject, description), format('comment on %s is null', subject),
+    early => true, column_name => attname)
+  from pg_description left join pg_attribute on (attrelid, attnum) = (objoid, objsubid),
+    coalesce('column ' || target || '.' || quote_ident(attname), kind || ' ' || target) as subject
+  where classoid = 'pg_class'::regclass and objoid = relation
+$$;
+
+create or replace function pg_temp.storage_settings(relation oid, target text, kind text)
+returns setof jsonb language sql stable as $$
+  select pg_temp.attachment('option', option_name, option_name || '=' || option_value,
+    format('alter %s %s set (%s = %L)', kind, target, option_name, option_value),
+    format('alter %s %s reset (%s)', kind, target, option_name),
+    fits => kind = pg_temp.kind_of(relation), early => true)
+  from pg_class, pg_options_to_table(reloptions) where oid = relation
+  union all
+  select pg_temp.attachment('tablespace', spcname, spcname,
+    format('alter table %s set tablespace %I', target, spcname), null, fits => kind <> 'view')
+  from pg_class c join pg_tablespace t on t.oid = c.reltablespace where c.oid = relation
+  union all
+  select pg_temp.attachment('replica identity', '', setting,
+    format('alter table %s replica identity %s', target, setting),
+    format('alter table %s replica identity default', target), fits => kind = 'table')
+  from pg_class join (values ('f', 'full'), ('n', 'nothing')) as settings (code, setting) on code = relreplident::text
+  where oid = relation and relkind = 'r'
+$$;
+
+create or replace function pg_temp.column_settings(relation oid, target text, kind text)
+returns setof jsonb language sql stable as $$
+  select pg_temp.attachment(setting, attname, concat(attname, ' ', make),
+    format('alter table %s alter column %I %s', target, attname, make),
+    format('alter table %s alter column %I %s', target, attname, remove), fits, column_name => attname)
+  from pg_attribute left join pg_attrdef on (adrelid, adnum) = (attrelid, attnum),
+    lateral (values
+      ('not null', attnotnull, 'set not null', 'drop not null', kind = 'table'),
+      ('statistics target', attstattarget >= 0, 'set statistics ' || attstattarget, 'set statistics -1',
+        kind <> 'view'),
+      ('default',  -- but not a serial column's, whose sequence goes with the table
+        atthasdef and attgenerated = '' and pg_get_serial_sequence(pg_temp.name_of(relation), attname) is null,
+        'set default ' || pg_get_expr(adbin, adrelid), 'drop default', kind = pg_temp.kind_of(relation))
+    ) as settings (setting, is_set, make, remove, fits)
+  where attrelid = relation and attnum > 0 and not attisdropped and is_set
+$$;
+
+-- `shape` is an index's definition from USING on. `uses` is the statements that follow its making.
+create or replace function pg_temp.indexes_of(relation oid, target text)
+returns table (id oid, name name, uniqueness text, shape text, uses text) language sql stable as $$
+  select c.oid, c.relname, uniqueness,
+    substr(pg_get_indexdef(c.oid), 1 + length(format('create %sindex %I on %s%s ',
+      uniqueness, c.relname, case c.relkind when 'I' then 'only ' end, pg_temp.name_of(relation)))),
+    concat(
+      pg_temp.and_comment('pg_class', c.oid),
+      case when indisclustered then format('; alter table %s cluster on %I', target, c.relname) end,
+      case when indisreplident then format('; alter table %s replica identity using index %I', target, c.relname) end)
+  from pg_index join pg_class c on c.oid = indexrelid, concat(case when indisunique then 'unique ' end) as uniqueness
+  where indrelid = relation and indisvalid
+$$;
+
+-- Foreign keys come last, since each needs a unique index.
+create or replace function pg_temp.keys_and_indexes(relation oid, target text, kind text)
+returns setof jsonb language sql stable as $$
+  select item from (
+    select contype = 'f', c.oid,
+      pg_temp.attachment(case contype when 'p' then 'primary key' else 'constraint' end, conname, definition,
+        format('alter table %s add constraint %I %s%s%s',
+          target, conname, definition, uses, pg_temp.and_comment('pg_constraint', c.oid)),
+        format('alter table %s drop constraint %I', target, conname), fits => kind = 'table')
+    from pg_constraint c left join pg_temp.indexes_of(relation, target) on id = conindid and contype <> 'f',
+      pg_get_constraintdef(c.oid) as definition
+    where conrelid = relation and contype in ('c', 'f', 'p', 'u', 'x') and conislocal
+    union all
+    select false, id,
+      pg_temp.attachment('index', name, uniqueness || shape,
+        format('create %sindex %I on %s %s%s', uniqueness, name, target, shape, uses),
+        'drop index ' || pg_temp.name_of(id), fits => kind <> 'view')
+      || jsonb_build_object('uniqueness', uniqueness, 'shape', shape, 'uses', uses)
+    from pg_temp.indexes_of(relation, target)
+    where not exists (select from pg_constraint where conrelid = relation and conindid = id and contype <> 'f')
+  ) as items (is_foreign, id, item)
+  order by is_foreign, id
+$$;
+
+-- Other tables' keys that point here. `of_model` marks one that its own table's next build will make again.
+create or replace function pg_temp.references_to(relation oid) returns setof jsonb language sql stable as $$
+  select pg_temp.attachment('foreign key', format('%I of %s', conname, child), child || ' ' || definition,
+      format('alter table %s add constraint %I %s%s',
+        child, conname, definition, pg_temp.and_comment('pg_constraint', oid)),
+      format('alter table %s drop constraint %I', child, conname))
+    || jsonb_build_object(
+      'unchecked', format('alter table %s add constraint %I %s not valid', child, conname, definition),
+      'of_model', pg_temp.is_model(conrelid)
+        and pg_temp.note_on(conrelid) -> 'made' ? pg_temp.attachment_key('constraint', definition))
+  from pg_constraint, pg_temp.name_of(conrelid) as child, pg_get_constraintdef(oid) as definition
+  where oid = any (array(select objid from pg_depend where refclassid = 'pg_class'::regclass and refobjid = relation))
+    and confrelid = relation and conrelid <> relation and conparentid = 0
+$$;
+
+create or replace function pg_temp.triggers_and_statistics(relation oid, target text, kind text)
+returns setof jsonb language sql stable as $$
+  select pg_temp.attachment('trigger', tgname, definition,
+    concat(definition, pg_temp.and_comment('pg_trigger', oid), format('; alter table %s ', target)
+      || case tgenabled when 'D' then 'disable' when 'R' then 'enable replica' when 'A' then 'enable always' end
+      || format(' trigger %I', tgname)),
+    format('drop trigger %I on %s', tgname, target))
+  from pg_trigger, pg_get_triggerdef(oid) as definition where tgrelid = relation and not tgisinternal and tgparentid = 0
+  union all
+  select pg_temp.attachment('rule', rulename, definition,
+    concat(definition, pg_temp.and_comment('pg_rewrite', oid), format('; alter table %s ', target)
+      || case ev_enabled when 'D' then 'disable' when 'R' then 'enable replica' when 'A' then 'enable always' end
+      || format(' rule %I', rulename)),
+    format('drop rule %I on %s', rulename, target))
+  from (select * from pg_rewrite where ev_class = relation and rulename <> '_RETURN') as rules,
+    pg_get_ruledef(oid) as definition
+  union all
+  select pg_temp.attachment('statistics', stxname, definition,
+    format('%s; alter statistics %s owner to %s%s',
+      definition, full_name, stxowner::regrole, pg_temp.and_comment('pg_statistic_ext', oid)),
+    'drop statistics ' || full_name, fits => kind <> 'view')
+  from pg_statistic_ext, pg_get_statisticsobjdef(oid) as definition,
+    format('%s.%I', stxnamespace::regnamespace, stxname) as full_name
+  where stxrelid = relation
+$$;
+
+-- These fit any kind of relation, so that a table with row security never becomes a view without it.
+create or replace function pg_temp.row_security(relation oid, target text) returns setof jsonb language sql stable as $$
+  select pg_temp.attachment('policy', polname, polname || rule,
+    format('create policy %I on %s %s%s', polname, target, rule, pg_temp.and_comment('pg_policy', oid)),
+    format('drop policy %I on %s', polname, target))
+  from pg_policy, concat(
+    case when not polpermissive then ' as restrictive' end,
+    ' for ', case polcmd
+      when 'r' then 'select' when 'a' then 'insert' when 'w' then 'update' when 'd' then 'delete' else 'all' end,
+    ' to ', (select string_agg(pg_temp.role_name(role), ', ') from unnest(polroles) as role),
+    ' using (' || pg_get_expr(polqual, polrelid) || ')',
+    ' with check (' || pg_get_expr(polwithcheck, polrelid) || ')') as rule
+  where polrelid = relation
+  union all
+  select pg_temp.attachment(setting, '', '',
+    format('alter table %s %s row level security', target, make),
+    format('alter table %s %s row level security', target, remove))
+  from pg_class, lateral (values
+      ('row security', relrowsecurity, 'enable', 'disable'),
+      ('forced row security', relforcerowsecurity, 'force', 'no force')
+    ) as settings (setting, is_set, make, remove)
+  where oid = relation and is_set
+$$;
+
+-- All of them, in an order in which they can be made. By default the statements are for the relation as it is.
+create or replace function pg_temp.attachments(relation oid, target text default null, kind text default null)
+returns jsonb language plpgsql stable set jit = off set plan_cache_mode = force_generic_plan as $$
+begin
+  target := coalesce(target, pg_temp.name_of(relation));
+  kind := coalesce(kind, pg_temp.kind_of(relation));
+  return to_jsonb(
+    array(select * from pg_temp.grants_and_comments(relation, target, kind))
+    || array(select * from pg_temp.storage_settings(relation, target, kind))
+    || array(select * from pg_temp.column_settings(relation, target, kind))
+    || array(select * from pg_temp.keys_and_indexes(relation, target, kind))
+    || array(select * from pg_temp.references_to(relation))
+    || array(select * from pg_temp.triggers_and_statistics(relation, target, kind))
+    || array(select * from pg_temp.row_security(relation, target)));
+end $$;
+
+
+-- Taking attachments off, and giving them back ------------------------------------------------------------------------
+
+-- Whether the relation's last build made this item, so that it is for the next build to make again or leave out.
+-- dbt leaves no note, but it names the indexes of its `indexes` config with a hash.
+create or replace function pg_temp.is_made(item jsonb, note jsonb) returns boolean language sql immutable as $$
+  select coalesce(note -> 'made' ? (item ->> 'key'), item ->> 'kind' = 'index' and item ->> 'name' ~ '^[0-9a-f]{32}$')
+$$;
+
+create or replace function pg_temp.is_among(item jsonb, items jsonb) returns boolean language sql stable as $$
+  select items @> jsonb_build_array(jsonb_build_object('key', item -> 'key'))
+$$;
+
+-- Whether the item goes with a column that the relation does not have.
+create or replace function pg_temp.lacks_column(relation oid, item jsonb) returns boolean language sql stable as $$
+  select item ->> 'column_name' is not null and pg_temp.type_of(relation, item ->> 'column_name') is null
+$$;
+
+-- Makes an index like `item` on another relation, and gives its name.
+create or replace function pg_temp.copy_index(item jsonb, relation regclass) returns text language plpgsql as $$
+declare
+  name constant text := format('sqlkiln_new_%s_%s', relation::oid, pg_temp.attachment_key('name', item ->> 'name'));
+begin
+  execute format('create %sindex %s on %s %s', item ->> 'uniqueness', name, relation, item ->> 'shape');
+  return (select relnamespace::regnamespace || '.' || name from pg_class where oid = relation);
+end $$;
+
+-- `action` is 'make' or 'drop'.
+create or replace procedure pg_temp.change_attachment(target text, item jsonb, action text) language plpgsql as $$
+begin
+  execute item ->> action;
+exception when syntax_error_or_access_rule_violation or integrity_constraint_violation or data_exception
+    or feature_not_supported or object_not_in_prerequisite_state or dependent_objects_still_exist then
+  if action = 'drop' or not item @> '{"of_model": true}' then
+    raise exception 'cannot replace % and keep its %: %',
+        target, trim(concat(item ->> 'kind', ' ', item ->> 'name')), sqlerrm
+      using errcode = 'dependent_objects_still_exist', detail = item ->> 'make',
+        hint = 'Nothing was changed. Change the model, or drop that object, and apply again.';
+  end if;
+  begin
+    execute item ->> 'unchecked';  -- The other model's rows follow in its own step, which checks them.
+    raise warning 'the foreign key % is not valid until that table is rebuilt', item ->> 'name';
+  exception when syntax_error_or_access_rule_violation or object_not_in_prerequisite_state then
+    raise warning 'the foreign key % no longer fits %, and is dropped: %', item ->> 'name', target, sqlerrm;
+  end;
+end $$;
+
+-- Makes those of `items` that fit the relation, and that it has no equal or namesake of.
+create or replace procedure pg_temp.restore_attachments(relation oid, items jsonb) language plpgsql as $$
+declare
+  present jsonb;
+  item jsonb;
+begin
+  for item in select * from jsonb_array_elements(items) where value @> '{"fits": true}' loop
+    present := coalesce(present, pg_temp.attachments(relation));
+    continue when pg_temp.lacks_column(relation, item) or pg_temp.is_among(item, present) or exists (
+      select from jsonb_array_elements(present) as other
+      where other -> 'kind' = item -> 'kind' and item ->> 'kind' <> 'grant'
+        and (other -> 'name' = item -> 'name' or item ->> 'kind' = 'primary key'));
+    call pg_temp.change_attachment(pg_temp.name_of(relation), item, 'make');
+  end loop;
+end $$;
+
+
+-- The views that read a relation --------------------------------------------------------------------------------------
+
+-- A view is bound to a table itself, not to its name, so each must be bound again when a new table takes the name.
+create or replace function pg_temp.readers_of(relations oid[]) returns setof pg_class language plpgsql stable as $$
+begin
+  return query
+    select * from pg_class
+    where oid = any (array(
+      select r.ev_class from pg_depend d join pg_rewrite r on r.oid = d.objid
+      where d.refclassid = 'pg_class'::regclass and d.refobjid = any (relations)
+        and d.classid = 'pg_rewrite'::regclass and r.rulename = '_RETURN' and r.ev_class <> all (relations)))
+    order by relkind desc, relnamespace, relname;
+end $$;
+
+-- Whether the view reads the relation, directly or through other views.
+create or replace function pg_temp.reads(reader oid, relation oid) returns boolean language plpgsql stable as $$
+begin
+  return exists (select from pg_temp.readers_of(array[relation])) and exists (
+    with recursive read (id) as (
+      select reader
+      union
+      select unnest(array(
+        select refobjid from pg_rewrite r join pg_depend on classid = 'pg_rewrite'::regclass and objid = r.oid
+        where ev_class = id and rulename = '_RETURN' and refclassid = 'pg_class'::regclass))
+      from read)
+    select from read where id = relation);
+end $$;
+
+create or replace function pg_temp.columns_read_by(reader oid) returns name[] language plpgsql stable as $$
+begin
+  return array(
+    select attname from pg_rewrite r
+    join pg_depend on classid = 'pg_rewrite'::regclass and objid = r.oid and refclassid = 'pg_class'::regclass
+    join pg_attribute on (attrelid, attnum) = (refobjid, refobjsubid)
+    where ev_class = reader and rulename = '_RETURN' order by 1);
+end $$;
+
+create or replace function pg_temp.may_redefine(reader pg_class) returns boolean language sql stable as $$
+  select pg_has_role(reader.relowner, 'usage') and has_schema_privilege(reader.relnamespace, 'create')
+    and not pg_is_other_temp_schema(reader.relnamespace)
+$$;
+
+-- LOCK TABLE on a view would lock every table under it too. This changes nothing, and locks the relation alone.
+create or replace procedure pg_temp.lock_alone(relation oid) language plpgsql as $$
+begin
+  execute format('alter table %s owner to %s',
+    relation::regclass, (select relowner::regrole from pg_class where oid = relation));
+end $$;
+
+-- Locks the readers and then the relation, as a query would, and gives each reader's definition by its name.
+create or replace function pg_temp.hold_readers(relation oid) returns jsonb language plpgsql as $$
+declare
+  reader pg_class;
+  reader_name text;
+begin
+  for reader_name in select pg_temp.name_of(oid) from pg_temp.readers_of(array[relation]) order by 1 loop
+    continue when reader_name is null;
+    call pg_temp.take_turn(reader_name);
+  end loop;
+  for reader in select * from pg_temp.readers_of(array[relation]) loop
+    if not pg_temp.may_redefine(reader) then
+      raise exception 'cannot replace %: the % % reads it, and role % may not redefine that', pg_temp.name_of(relation),
+          pg_temp.kind_of(reader.oid), pg_temp.name_of(reader.oid), current_user
+        using errcode = 'dependent_objects_still_exist',
+          detail = format('It belongs to role %s.', reader.relowner::regrole),
+          hint = 'Nothing was changed. Keep the columns that it reads and put new ones last, or apply as that role.';
+    end if;
+    call pg_temp.lock_alone(reader.oid);
+    if pg_temp.note_on(reader.oid) is null and pg_temp.is_model(reader.oid) then
+      call pg_temp.write_note(reader.oid, '{}');  -- Moving it may spoil dbt's trace.
+    end if;
+  end loop;
+  call pg_temp.lock_alone(relation);
+  return (
+    select coalesce(jsonb_object_agg(pg_temp.name_of(oid), rtrim(pg_get_viewdef(oid), ';')), '{}')
+    from pg_temp.readers_of(array[relation]));
+end $$;
+
+create or replace procedure pg_temp.redefine_view(relation oid, query text) language plpgsql as $$
+begin
+  execute format('create or replace view %s %s as %s', pg_temp.name_of(relation),
+    (select 'with (' || array_to_string(reloptions, ', ') || ')' from pg_class where oid = relation), query);
+end $$;
+
+-- A query with the reader's columns that reads nothing, and fails with a message when it is run.
+create or replace function pg_temp.detached_query(reader oid, cause text) returns text language sql stable as $$
+  select format('select %s where %L::text::boolean',
+    string_agg(format('null::%s%s as %I', type, collated, name), ', ' order by place),
+    format('%s is detached because %s changed. Apply its model to rebuild it.', pg_temp.name_of(reader), cause))
+  from pg_temp.columns_of(reader)
+$$;
+
+-- Gives one reader a new query. If it must be made anew for that, the old one joins `retired`, and its own readers
+-- join `definitions`.
+create or replace procedure pg_temp.rebind_reader(
+  reader pg_class, query text, kind text, may_retype boolean, inout retired oid[], inout definitions jsonb
+) language plpgsql as $$
+declare
+  target constant text := pg_temp.name_of(reader.oid);
+  staging constant text := format('%s.sqlkiln_new_%s', reader.relnamespace::regnamespace, reader.oid);
+  items jsonb;
+begin
+  if reader.relkind = 'v' then
+    begin
+      call pg_temp.redefine_view(reader.oid, query);
+      return;
+    exception when invalid_table_definition then
+      if not may_retype then
+        raise;
+      end if;
+    end;
+  end if;
+  execute format('create %s %s as %s %s', kind, staging, query, case when kind <> 'view' then 'with no data' end);
+  definitions := pg_temp.hold_readers(reader.oid) || definitions;
+  items := pg_temp.attachments(reader.oid, target, kind);
+  call pg_temp.swap(reader.oid, staging::regclass, items);
+  call pg_temp.restore_attachments(target::regclass, items);
+  call pg_temp.write_note(target::regclass, pg_temp.note_on(reader.oid));
+  if kind <> 'view' and reader.relispopulated then
+    execute format('refresh materialized view %s', target);
+  end if;
+  retired := retired || reader.oid;
+end $$;
+
+-- Moves every reader off the old relation, and drops it. A model's view that no longer fits is left detached for
+-- its own step to redefine; anyone else's fails this step.
+create or replace procedure pg_temp.move_readers(target text, old oid, definitions jsonb, may_retype_models boolean)
+language plpgsql as $$
+declare
+  retired oid[] := array[old];
+  reader pg_class;
+  reader_name text;
+  columns_read name[];
+  retired_next oid[];
+  stuck boolean := false;
+  moved boolean;
+begin
+  -- One reader may fit only once another has moved, so go round until none is left or none can move.
+  while exists (select from pg_temp.readers_of(retired)) loop
+    moved := false;
+    for reader in select * from pg_temp.readers_of(retired) loop
+      reader_name := pg_temp.name_of(reader.oid);
+      columns_read := pg_temp.columns_read_by(reader.oid);
+      -- A failed block undoes the DDL, but not what it assigned.
+      retired_next := retired;
+      begin
+        call pg_temp.rebind_reader(reader, definitions ->> reader_name, pg_temp.kind_of(reader.oid),
+          may_retype_models or not pg_temp.is_model(reader.oid), retired_next, definitions);
+        -- The same text can come to mean something else: `t (x, y)` goes by position, and `t.count` may be a call.
+        if pg_temp.columns_read_by(reader_name::regclass) <> columns_read
+            or reader_name::regclass in (select oid from pg_temp.readers_of(retired)) then
+          raise undefined_column using message = 'its query would no longer read the same columns';
+        end if;
+        retired := retired_next;
+        moved := true;
+      exception when syntax_error_or_access_rule_violation or data_exception or feature_not_supported then
+        continue when not stuck;
+        if not pg_temp.is_model(reader.oid) then
+          raise exception 'replacing % would break the % %: %', target, pg_temp.kind_of(reader.oid), reader_name, sqlerrm
+            using errcode = 'dependent_objects_still_exist',
+              hint = 'Nothing was changed. Change the model, or change or drop that view, and apply again.';
+        end if;
+        raise warning '% is detached until its model is applied: %', reader_name, sqlerrm
+          using detail = 'Its query was:' || (definitions ->> reader_name);
+        call pg_temp.rebind_reader(
+          reader, pg_temp.detached_query(reader.oid, target), 'view', true, retired, definitions);
+        moved := true;
+      end;
+    end loop;
+    stuck := not moved;
+  end loop;
+  call pg_temp.drop_retired(target, retired);
+end $$;
+
+create or replace procedure pg_temp.drop_retired(target text, retired oid[]) language plpgsql as $$
+declare
+  relation oid;
+  dependents text;
+begin
+  while cardinality(retired) > 0 loop
+    select one into strict relation from unnest(retired) as one
+    where not exists (select from pg_temp.readers_of(array[one]) as reader where reader.oid = any (retired)) limit 1;
+    execute format('drop %s %s', pg_temp.kind_of(relation), relation::regclass);
+    retired := array_remove(retired, relation);
+  end loop;
+exception when dependent_objects_still_exist then
+  get stacked diagnostics dependents = pg_exception_detail;
+  raise exception 'cannot replace %: %',
+      target, regexp_replace(dependents, ' depends on [^' || chr(10) || ']*', ' depends on it', 'g')
+    using errcode = 'dependent_objects_still_exist',
+      hint = 'Nothing was changed. Keep the columns as they are and put new ones last, or drop that object.';
+end $$;
+
+
+-- Replacing a relation's contents, and keeping the relation -----------------------------------------------------------
+
+-- Whether something holds on to the table that cannot be moved to a new one, or only at a high price.
+create or replace function pg_temp.is_pinned(relation oid) returns boolean language plpgsql stable as $$
+begin
+  return exists (
+      select from pg_temp.readers_of(array[relation]) as r where r.relkind = 'm' or not pg_temp.may_redefine(r))
+    or pg_temp.is_irreplaceable(relation)
+    or exists (
+      select from pg_depend d
+      where d.deptype = 'n' and (d.refclassid, d.refobjid) in (
+          ('pg_class'::regclass, relation), ('pg_type'::regclass, (select reltype from pg_class where oid = relation)))
+        and (d.classid in ('pg_proc'::regclass, 'pg_class'::regclass)
+          or d.classid = 'pg_policy'::regclass and (select polrelid <> relation from pg_policy where oid = d.objid)
+          or d.classid = 'pg_rewrite'::regclass
+            and (select ev_class <> relation and rulename <> '_RETURN' from pg_rewrite where oid = d.objid)));
+end $$;
+
+-- Dropping such a table would take its partitions with it, or take it out of a publication or a parent, in silence.
+create or replace function pg_temp.is_irreplaceable(relation oid) returns boolean language plpgsql stable as $$
+begin
+  return exists (select from pg_publication_rel where prrelid = relation)
+    or exists (select from pg_inherits where inhrelid = relation)
+    or exists (select from pg_class where oid = relation and relkind = 'p');
+end $$;
+
+-- Whether other clients are on this database or, with `mid_transaction`, hold a snapshot of it.
+create or replace function pg_temp.others_are_here(mid_transaction boolean) returns boolean language plpgsql as $$
+begin
+  perform pg_stat_clear_snapshot();
+  return exists (
+    select from pg_stat_get_activity(null)
+    where datid = (select oid from pg_database where datname = current_database())
+      and usesysid is not null and application_name <> current_setting('application_name')
+      and (not mid_transaction or backend_xmin is not null and (xact_start = query_start) is not true));
+end $$;
+
+-- The ALTER TABLE actions that give `relation` the columns of `fresh`, or null if none can, for their order.
+create or replace function pg_temp.column_changes(relation oid, fresh oid) returns text[] language plpgsql stable as $$
+begin
+  return (
+    select case when array_agg(name order by new.place) filter (where new.place is not null)
+        = array_agg(name order by old.place, new.place) filter (where new.place is not null)
+      then array_remove(array_agg(case
+        when new.place is null then format('drop column %I', name)
+        when old.place is null then format('add column %I %s%s', name, new.type, new.collated)
+        when (old.type, old.collated) <> (new.type, new.collated)
+          then format('alter column %I type %s%s using null', name, new.type, new.collated)
+        end order by new.place), null) end
+    from pg_temp.columns_of(relation) as old full join pg_temp.columns_of(fresh) as new using (name));
+end $$;
+
+-- A swap is twice as fast as a refill, but a transaction at repeatable read that began before the swap finds the
+-- new table empty. So a table is refilled if such a reader may be about, or if it is small and one could come.
+create or replace function pg_temp.should_refill(relation oid, fresh oid, hooks_follow boolean, readers_seen boolean)
+returns boolean language plpgsql as $$
+declare
+  kind constant text := pg_temp.kind_of(relation);
+  small constant boolean := pg_table_size(fresh) < pg_size_bytes('16 MB');
+begin
+  if kind <> pg_temp.kind_of(fresh) then
+    return false;
+  elsif kind = 'view' then
+    return true;
+  elsif kind = 'materialized view' then
+    return pg_get_viewdef(relation) = pg_get_viewdef(fresh);
+  elsif pg_temp.is_pinned(relation) then
+    return pg_temp.column_changes(relation, fresh) is not null;
+  elsif not (readers_seen or pg_temp.others_are_here(mid_transaction => hooks_follow or not small)) then
+    return false;
+  elsif hooks_follow then
+    -- Hooks may alter what a view reads, or add a sequence, which they can do only to a new table.
+    return pg_temp.column_changes(relation, fresh) = '{}'
+      and not exists (select from pg_temp.readers_of(array[relation]))
+      and not exists (select from pg_temp.sequences_of(relation));
+  end if;
+  return pg_temp.column_changes(relation, fresh) is not null
+    and not exists (select from unnest(pg_temp.column_changes(relation, fresh)) as change
+      where change not like 'add column %');
+end $$;
+
+create or replace procedure pg_temp.insert_rows(target regclass, source regclass) language plpgsql as $$
+begin
+  execute (
+    select format('insert into %s (%s) overriding system value select %2$s from %s',
+      target, string_agg(quote_ident(name), ', '), source)
+    from pg_temp.columns_of(target) as stored join pg_temp.columns_of(source) using (name)
+    where not stored.generated);
+end $$;
+
+-- Gives `relation` the contents of `fresh`, and drops that. First it takes off what the last build made, what hooks
+-- may make again, and what would act on the delete and insert.
+create or replace procedure pg_temp.refill(
+  relation regclass, fresh regclass, items jsonb, declared jsonb, hooks_follow boolean
+) language plpgsql as $$
+declare
+  target constant text := pg_temp.name_of(relation);
+  kind constant text := pg_temp.kind_of(relation);
+  note constant jsonb := pg_temp.note_on(relation);
+  -- Rows of a table that inherits from this one are not the model's.
+  own_rows constant text := (
+    select case relkind when 'p' then '' else 'only ' end || target from pg_class where oid = relation);
+  changes text[];
+  item jsonb;
+begin
+  for item in select value from jsonb_array_elements(items) with ordinality order by ordinality desc loop
+    continue when item ->> 'drop' is null or pg_temp.is_among(item, declared);
+    if pg_temp.is_made(item, note) or hooks_follow and item @> '{"early": false}'
+        or kind = 'table' and item ->> 'kind' in ('foreign key', 'trigger', 'rule', 'forced row security') then
+      call pg_temp.change_attachment(target, item, 'drop');
+    end if;
+  end loop;
+
+  if kind = 'view' then
+    if pg_get_viewdef(relation) <> pg_get_viewdef(fresh) then  -- An unchanged view blocks no reader.
+      call pg_temp.redefine_view(relation, pg_get_viewdef(fresh));
+    end if;
+  elsif kind = 'materialized view' then
+    execute format('refresh materialized view %s', relation);
+  else
+    begin
+      execute 'delete from ' || own_rows;
+    exception when object_not_in_prerequisite_state then  -- It is published, and has no key to publish deletes by.
+      execute 'truncate ' || own_rows;
+    end;
+    changes := pg_temp.column_changes(relation, fresh) || array(
+      select case new.relpersistence when 'u' then 'set unlogged' else 'set logged' end from pg_class old, pg_class new
+      where old.oid = relation and new.oid = fresh and old.relpersistence <> new.relpersistence);
+    if changes <> '{}' then
+      execute format('alter table %s %s', relation, array_to_string(changes, ', '));
+    end if;
+    call pg_temp.insert_rows(relation, fresh);
+  end if;
+  execute format('drop %s %s', kind, fresh);
+  call pg_temp.restore_attachments(relation, declared);
+end $$;
+
+
+-- Publishing a relation that was built under a staging name -----------------------------------------------------------
+
+-- Gives `fresh` the name and the owner of `old`, which stays under another name until its readers have moved.
+create or replace procedure pg_temp.swap(old regclass, fresh regclass, items jsonb) language plpgsql as $$
+declare
+  was constant pg_class := (select c from pg_class c where oid = old);
+  target constant text := pg_temp.name_of(old);
+  item jsonb;
+  statement text;
+begin
+  if was.relkind not in ('r', 'p', 'v', 'm') then
+    raise exception 'cannot replace the % %', pg_temp.kind_of(old), target
+      using errcode = 'wrong_object_type', hint = 'Nothing was changed. Drop it, or give the model another name.';
+  elsif pg_temp.is_irreplaceable(old) then
+    raise exception 'cannot replace the table %: it is partitioned or published, or it has a parent', target
+      using errcode = 'dependent_objects_still_exist',
+        hint = 'Nothing was changed. Keep the model a table and put new columns last, or drop the old table by hand.';
+  end if;
+  for item in select * from jsonb_array_elements(items) where value ->> 'kind' in ('foreign key', 'statistics') loop
+    call pg_temp.change_attachment(target, item, 'drop');
+  end loop;
+  for statement in
+    -- Free the names that the new relation's own objects will want.
+    select format('alter index %s rename to sqlkiln_old_%s', indexrelid::regclass, indexrelid) from pg_index
+    where indrelid = old
+    union all
+    select format('alter sequence %s rename to sqlkiln_old_%s', id::regclass, id) from pg_temp.sequences_of(old) as id
+    union all
+    select format('alter table %s rename constraint %I to sqlkiln_old_%s', old, conname, oid) from pg_constraint
+    where conrelid = old and contype in ('c', 'f', 'n')
+    union all
+    -- Default privileges must not hand back what was revoked from the old relation.
+    select distinct format('revoke all on %s from %s', fresh, pg_temp.role_name(grantee))
+    from pg_class, aclexplode(relacl) where oid = fresh and grantee <> relowner
+  loop
+    execute statement;
+  end loop;
+  execute format('alter table %s rename to sqlkiln_old_%s', old, old::oid);
+  execute format('alter table %s rename to %I', fresh, was.relname);
+  if was.relowner <> (select relowner from pg_class where oid = fresh) then
+    execute format('alter table %s owner to %s', fresh, was.relowner::regrole);
+  end if;
+end $$;
+
+-- Builds others' indexes on `fresh` before any reader is blocked, and gives the statements that name them afterwards.
+create or replace function pg_temp.prepare_indexes(old regclass, fresh regclass, declared jsonb)
+returns text language plpgsql as $$
+declare
+  item jsonb;
+  statements text := '';
+begin
+  if not (select relhasindex from pg_class where oid = old) then
+    return statements;
+  end if;
+  for item in
+    select value from jsonb_array_elements(pg_temp.attachments(old))
+    where value ->> 'kind' = 'index' and not pg_temp.is_made(value, pg_temp.note_on(old))
+      and not pg_temp.is_among(value, declared)
+  loop
+    statements := statements
+      || format('alter index %s rename to %I%s;', pg_temp.copy_index(item, fresh), item ->> 'name', item ->> 'uses');
+  end loop;
+  return statements;
+exception when syntax_error_or_access_rule_violation or integrity_constraint_violation or data_exception then
+  return '';  -- `finish` tries again, and says what is wrong.
+end $$;
+
+-- Names the indexes that were made under the staging name as PostgreSQL would have under the real one.
+create or replace procedure pg_temp.rename_indexes(relation regclass, declared jsonb, others jsonb)
+language plpgsql as $$
+declare
+  this constant pg_class := (select c from pg_class c where oid = relation);
+  index record;
+  chosen text;
+  stem text;
+begin
+  for index in
+    select c.oid::regclass as id,
+      (select string_agg(attname, '_' order by attnum) from pg_attribute where attrelid = c.oid) as columns
+    from pg_index join pg_class c on c.oid = indexrelid
+    where indrelid = relation and declared @> jsonb_build_array(jsonb_build_object('kind', 'index', 'name', c.relname))
+    order by c.oid
+  loop
+    stem := this.relname || '_' || index.columns;
+    while octet_length(stem) > 55 loop
+      stem := left(stem, -1);
+    end loop;
+    select name into chosen from generate_series(0, 9999) as number, concat(stem, '_idx', nullif(number, 0)) as name
+    where to_regclass(format('%s.%I', this.relnamespace::regnamespace, name)) is null
+      and not others @> jsonb_build_array(jsonb_build_object('name', name))
+    limit 1;
+    execute format('alter index %s rename to %I', index.id, chosen);
+  end loop;
+end $$;
+
+-- Puts `fresh` in the place of `target`, bare enough for hooks that expect a new relation. `finish` must follow.
+create or replace procedure pg_temp.put_in_place(
+  target text, fresh regclass, hooks_follow boolean default false, full_refresh boolean default false,
+  readers_seen boolean default false
+) language plpgsql as $$
+declare
+  kind constant text := pg_temp.kind_of(fresh);
+  old regclass := to_regclass(target);
+  full_name constant text := format('%I.%I', variadic parse_ident(target));
+  note constant jsonb := pg_temp.note_on(old);
+  declared jsonb := '[]';
+  items jsonb := '[]';
+  kept jsonb;
+  definitions jsonb;
+  name_indexes text := '';
+  refilled boolean := false;
+begin
+  if kind <> 'table' and pg_temp.reads(fresh, old) then
+    raise exception '% cannot become a % that reads % itself', target, kind, target
+      using errcode = 'invalid_object_definition', hint = 'Nothing was changed. Give the model another name or schema.';
+  end if;
+  if kind <> 'view' then
+    declared := jsonb_path_query_array(pg_temp.attachments(fresh, full_name, kind), '$[*] ? (@.early == false)');
+  end if;
+  if old is not null and not full_refresh and pg_temp.should_refill(old, fresh, hooks_follow, readers_seen) then
+    items := pg_temp.attachments(old, full_name, kind);
+    begin
+      call pg_temp.refill(old, fresh, items, declared, hooks_follow);
+      refilled := true;
+    exception when invalid_table_definition or dependent_objects_still_exist or feature_not_supported
+        or datatype_mismatch or undefined_function or too_many_columns then
+      null;  -- The columns changed in a way that needs a new relation.
+    end;
+  end if;
+  if not refilled then
+    if kind = 'materialized view' then
+      execute format('refresh materialized view %s', fresh);
+    end if;
+    if old is null then
+      execute format('alter table %s rename to %I', fresh, (parse_ident(target))[2]);
+    else
+      if not hooks_follow and kind = pg_temp.kind_of(old) then
+        name_indexes := pg_temp.prepare_indexes(old, fresh, declared);
+      end if;
+      definitions := pg_temp.hold_readers(old);
+      items := pg_temp.attachments(old, full_name, kind);
+      call pg_temp.swap(old, fresh, items);
+      execute name_indexes;
+    end if;
+  end if;
+
+  select coalesce(jsonb_agg(item), '[]') into kept from jsonb_array_elements(items) as item
+  where not pg_temp.is_made(item, note);
+  if declared <> '[]' then
+    call pg_temp.rename_indexes(target::regclass, declared, kept);
+  end if;
+  call pg_temp.restore_attachments(target::regclass, jsonb_path_query_array(kept, '$[*] ? (@.early == true)'));
+  perform set_config('sqlkiln.unfinished', jsonb_build_object(
+    'old', case when not refilled then old::oid end,
+    'definitions', definitions,
+    -- An early item waits only for a column that a hook may add: otherwise a hook could not revoke it.
+    'waiting', (
+      select coalesce(jsonb_agg(item), '[]') from jsonb_array_elements(kept) as item
+      where item @> '{"early": false}' or pg_temp.lacks_column(target::regclass, item)),
+    'declared', jsonb_path_query_array(declared, '$[*].key'),
+    'present', jsonb_path_query_array(pg_temp.attachments(target::regclass), '$[*].key'))::text, false);
+end $$;
+
+-- Notes what the script made, gives back what others had attached, and moves the readers over.
+create or replace procedure pg_temp.finish(target text) language plpgsql as $$
+declare
+  state constant jsonb := nullif(current_setting('sqlkiln.unfinished', true), '');
+  relation constant regclass := to_regclass(target);  -- A hook may have dropped it.
+  made jsonb;
+begin
+  if state is null then
+    return;
+  end if;
+  perform set_config('sqlkiln.unfinished', '', false);
+  if relation is not null then
+    select coalesce(jsonb_agg(item -> 'key'), '[]') into made
+    from jsonb_array_elements(pg_temp.attachments(relation)) as item
+    where state -> 'declared' ? (item ->> 'key') or not state -> 'present' ? (item ->> 'key');
+    call pg_temp.write_note(relation, jsonb_build_object('declared', state -> 'declared', 'made', made));
+    call pg_temp.restore_attachments(relation, state -> 'waiting');
+  end if;
+  if state ->> 'old' is not null then
+    call pg_temp.retire(target, (state ->> 'old')::oid, state -> 'definitions');
+  end if;
+end $$;
+
+create or replace procedure pg_temp.retire(target text, old oid, definitions jsonb) language plpgsql as $$
+begin
+  call pg_temp.move_readers(target, old, definitions, may_retype_models => true);
+exception when dependent_objects_still_exist then
+  -- A new type may have reached someone's view through a model's view, whose own step may yet keep the old type.
+  call pg_temp.move_readers(target, old, definitions, may_retype_models => false);
+end $$;
+
+create or replace procedure pg_temp.publish(target text, fresh regclass, full_refresh boolean default false)
+language plpgsql as $$
+declare
+  replaces_table constant boolean := pg_temp.is_table(target) and pg_temp.kind_of(fresh) = 'table';
+begin
+  call pg_temp.put_in_place(target, fresh, full_refresh => full_refresh);
+  call pg_temp.finish(target);
+  if replaces_table and target::regclass = fresh and pg_temp.others_are_here(mid_transaction => true) then
+    raise sqlstate 'SK001';  -- A reader came during the swap: undo that, and refill if the columns allow.
+  end if;
+exception when sqlstate 'SK001' then
+  call pg_temp.put_in_place(target, fresh, readers_seen => true);
+  call pg_temp.finish(target);
+end $$;
+
+
+-- Matching a table's columns to those of the new rows, in sqlkiln_batch -----------------------------------------------
+
+-- Whether the first type holds every value of the second.
+create or replace function pg_temp.type_holds(
+  wide regtype, wide_modifier integer, narrow regtype, narrow_modifier integer
+) returns boolean language sql stable as $$
+  select coalesce(case
+    when wide = 'text'::regtype or wide = 'varchar'::regtype and wide_modifier = -1
+      then narrow = any ('{text, varchar, bpchar, name}'::regtype[])
+    when wide = narrow and wide_modifier in (-1, narrow_modifier) then true
+    when wide = narrow and narrow_modifier = -1 then false
+    -- A numeric's modifier is 4 + (precision << 16) + scale.
+    when wide = 'numeric'::regtype and narrow = wide then wide_modifier & 2047 >= narrow_modifier & 2047
+      and (wide_modifier >> 16) - (wide_modifier & 2047) >= (narrow_modifier >> 16) - (narrow_modifier & 2047)
+    when wide = narrow then wide = any ('{varchar, bpchar, timestamp, timestamptz, time}'::regtype[])
+      and wide_modifier > narrow_modifier
+    when wide_modifier <> -1 then false
+    else narrow = any (case wide
+      when 'int4'::regtype then '{int2}'
+      when 'int8'::regtype then '{int2, int4}'
+      when 'numeric'::regtype then '{int2, int4, int8}'
+      when 'float8'::regtype then '{int2, int4, float4}'
+      when 'timestamp'::regtype then '{date}'
+      when 'timestamptz'::regtype then '{date}'
+      end::regtype[])
+    end, false)
+$$;
+
+-- PostgreSQL's own cast from a float to numeric keeps only 15 digits.
+create or replace function pg_temp.converted(expression text, from_type text, to_type text)
+returns text language sql immutable as $$
+  select case when from_type in ('real', 'double precision') and to_type like 'numeric%'
+    then format('%s::text::%s', expression, to_type) else format('%s::%s', expression, to_type) end
+$$;
+
+-- Whether each value in the column comes back unchanged from another type.
+create or replace function pg_temp.values_fit(relation regclass, column_name name, own_type text, other_type text)
+returns boolean language plpgsql set extra_float_digits = 1 as $$
+declare
+  there constant text := pg_temp.converted(quote_ident(column_name), own_type, other_type);
+  compared_as constant text :=
+    case when own_type = 'json' then 'jsonb' when own_type like 'numeric%' then 'numeric' else 'text' end;
+  fit boolean := true;
+begin
+  if own_type <> other_type then
+    execute format('select not exists (select from %s where %I::%s is distinct from %s::%3$s)',
+      relation, column_name, compared_as, pg_temp.converted(there, other_type, own_type)) into fit;
+  end if;
+  return fit;
+exception when data_exception or cannot_coerce or check_violation then
+  execute format('select not exists (select from %s where %I is not null)', relation, column_name) into fit;
+  return fit;
+end $$;
+
+create or replace procedure pg_temp.refuse_rounding(target text, source regclass, column_name text, declared_type text)
+language plpgsql as $$
+begin
+  if not pg_temp.values_fit(source, column_name, pg_temp.type_of(source, column_name), declared_type) then
+    raise exception '%: column % has a value that its declared type, %, would round or cannot hold',
+        target, column_name, declared_type
+      using errcode = 'data_exception',
+        hint = 'Nothing was changed. Declare a wider type, or round the values yourself.';
+  end if;
+end $$;
+
+-- The type that loses nothing of a column's history or of its new values. It is the stored type if that will do,
+-- unless `follow_model` asks for the new one.
+create or replace function pg_temp.lossless_type(target regclass, column_name name, follow_model boolean) returns text
+language plpgsql as $$
+declare
+  old record;
+  new record;
+  widens boolean;
+  narrows boolean;
+  related boolean;
+  candidate text;
+begin
+  select * into old from pg_temp.columns_of(target) c join pg_type t on t.oid = c.type_id where c.name = column_name;
+  select * into new from pg_temp.columns_of('sqlkiln_batch'::regclass) c join pg_type t on t.oid = c.type_id
+  where c.name = column_name;
+  if pg_temp.type_holds(old.type_id, old.modifier, new.type_id, new.modifier) then
+    return old.type;
+  end if;
+  widens := pg_temp.type_holds(new.type_id, new.modifier, old.type_id, old.modifier);
+  narrows := old.type_id = new.type_id
+    or exists (select from pg_cast where (castsource, casttarget, castcontext) = (new.type_id, old.type_id, 'i'));
+  related := old.typcategory = new.typcategory;
+  foreach candidate in array array_remove(array[
+    case when widens and old.typcategory = 'S' or follow_model and (widens or not narrows) then new.type end,
+    old.type,
+    case when widens then new.type end,
+    case when related then case old.typcategory when 'N' then 'numeric' when 'S' then 'text' end end,
+    case when related then new.type end], null)
+  loop
+    if pg_temp.values_fit('sqlkiln_batch', column_name, new.type, candidate)
+        and (widens and candidate = new.type or pg_temp.values_fit(target, column_name, old.type, candidate)) then
+      return candidate;
+    end if;
+  end loop;
+  raise exception '%: column % is stored as %, which cannot hold the new values of type %',
+      pg_temp.name_of(target), column_name, old.type, new.type
+    using errcode = 'datatype_mismatch',
+      hint = 'Nothing was changed. Cast the column in the query, or alter the table.';
+end $$;
+
+-- The USING expression for a change of type. Between types with no cast, the column is known to hold only nulls.
+create or replace function pg_temp.retyped(column_name name, from_type text, to_type text)
+returns text language plpgsql as $$
+begin
+  execute 'select ' || pg_temp.converted('null::' || from_type, from_type, to_type);
+  return pg_temp.converted(quote_ident(column_name), from_type, to_type);
+exception when cannot_coerce then
+  return 'null::' || to_type;
+end $$;
+
+-- PostgreSQL will not alter a column that a view or policy reads. Then the rows move to a copy that has the change.
+create or replace procedure pg_temp.alter_columns(target regclass, changes text[]) language plpgsql as $$
+declare
+  full_name constant text := pg_temp.name_of(target);
+  was constant pg_class := (select c from pg_class c where oid = target);
+  copy constant text := format('%s.sqlkiln_new_%s', was.relnamespace::regnamespace, was.oid);
+  definitions jsonb;
+  items jsonb;
+begin
+  execute format('alter table %s %s', target, array_to_string(changes, ', '));
+exception when feature_not_supported or dependent_objects_still_exist then
+  if exists (select from pg_temp.columns_of(target) where generated)
+      or exists (select from pg_temp.sequences_of(target)) then
+    raise;
+  end if;
+  definitions := pg_temp.hold_readers(target);
+  items := pg_temp.attachments(target);
+  execute format('alter table %s no force row level security', target);
+  execute format('create %s table %s as table only %s',
+    case was.relpersistence when 'u' then 'unlogged' end, copy, target);
+  execute format('alter table %s %s', copy, array_to_string(changes, ', '));
+  call pg_temp.swap(target, copy::regclass, items);
+  call pg_temp.restore_attachments(full_name::regclass, items);
+  call pg_temp.write_note(full_name::regclass, pg_temp.note_on(target));
+  call pg_temp.retire(full_name, target, definitions);
+end $$;
+
+-- Applies on_schema_change. Afterwards each column that both have is of one type, and no value was rounded for it.
+create or replace procedure pg_temp.match_columns(target text, on_schema_change text) language plpgsql as $$
+declare
+  differing record;
+  chosen text;
+  table_changes text[];
+  batch_changes text[];
+begin
+  for differing in
+    select name, old.type as old_type, new.type as new_type, old.collated as old_collated, new.collated as new_collated,
+      array[old.type_id, new.type_id] <@ '{text, varchar}'::regtype[]::oid[] as both_text
+    from pg_temp.columns_of(target::regclass) as old
+    full join pg_temp.columns_of('sqlkiln_batch'::regclass) as new using (name)
+    where old.type is distinct from new.type and old.generated is not true
+    order by new.place, old.place
+  loop
+    if on_schema_change = 'fail' and not differing.both_text
+        or on_schema_change = 'ignore' and differing.new_type is null then
+      raise exception '%: column % is % in the table but % in the model, and on_schema_change is %',
+          target, differing.name, coalesce(differing.old_type, 'missing'), coalesce(differing.new_type, 'missing'),
+          on_schema_change
+        using hint = 'Set on_schema_change to append_new_columns or sync_all_columns, or do a full refresh.';
+    elsif differing.old_type is null then
+      continue when on_schema_change = 'ignore';
+      table_changes := table_changes
+        || format('add column %I %s%s', differing.name, differing.new_type, differing.new_collated);
+    elsif differing.new_type is null then
+      continue when on_schema_change <> 'sync_all_columns';
+      table_changes := table_changes || format('drop column %I', differing.name);
+    else
+      chosen := pg_temp.lossless_type(target::regclass, differing.name,
+        follow_model => on_schema_change = 'sync_all_columns');
+      if chosen <> differing.old_type then
+        table_changes := table_changes || format('alter column %I type %s%s using %s', differing.name, chosen,
+          case when chosen ~ '^(text|character)' then differing.old_collated end,
+          pg_temp.retyped(differing.name, differing.old_type, chosen));
+      end if;
+      if chosen <> differing.new_type then
+        batch_changes := batch_changes || format('alter column %I type %s using %s', differing.name, chosen,
+          pg_temp.retyped(differing.name, differing.new_type, chosen));
+      end if;
+    end if;
+  end loop;
+  if table_changes is not null then
+    call pg_temp.alter_columns(target::regclass, table_changes);
+  end if;
+  if batch_changes is not null then
+    execute 'alter table sqlkiln_batch ' || array_to_string(batch_changes, ', ');
+  end if;
+end $$;
+
+
+-- Keys, and the incremental strategies --------------------------------------------------------------------------------
+
+-- The name that the catalog stores, if the expression is just a column.
+create or replace function pg_temp.column_named(expression text) returns text language sql immutable as $$
+  select case when expression ~ '^([[:alpha:]_][[:alnum:]_]*|("[^"]*")+)$' then (parse_ident(expression))[1] end
+$$;
+
+-- The author's expression over bare columns, made to read them from the row `alias`.
+create or replace function pg_temp.of_row(alias text, expression text) returns text language sql immutable as $$
+  select case when pg_temp.column_named(expression) is null
+    then format('(select %s from (select %s.*) as this_row)', expression, alias) else alias || '.' || expression end
+$$;
+
+-- The join of the target, as `alias`, to dbt_internal_source. IS NOT DISTINCT FROM cannot be hashed; arrays can, and
+-- their nulls are equal. A plain = can use an index too, so it serves whenever no new key is null.
+create or replace function pg_temp.keys_match(
+  target regclass, unique_key text[], nulls_match boolean, alias text default 'dbt_internal_dest'
+) returns text language plpgsql as $$
+begin
+  -- Inside a join, a column that one side lacks would be taken from the other.
+  execute format('select %s from %s where false', array_to_string(unique_key, ', '), target);
+  return (
+    select string_agg(format(
+      case when nulls_match then 'array[%1$s] = array[%2$s] and (%1$s is null) = (%2$s is null)' else '%s = %s' end,
+      pg_temp.of_row(alias, key), pg_temp.of_row('dbt_internal_source', key)), ' and ')
+    from unnest(unique_key) as key);
+end $$;
+
+create or replace function pg_temp.has_null_keys(unique_key text[]) returns boolean language plpgsql as $$
+declare
+  answer boolean;
+begin
+  execute format('select exists (select from sqlkiln_batch where num_nulls(%s) > 0)', array_to_string(unique_key, ', '))
+    into answer;
+  return answer;
+end $$;
+
+create or replace procedure pg_temp.refuse_null_keys(target text, unique_key text[]) language plpgsql as $$
+begin
+  if pg_temp.has_null_keys(unique_key) then
+    raise exception '%: the query gives a row with a null unique_key (%)', target, array_to_string(unique_key, ', ')
+      using errcode = 'not_null_violation', hint = 'Nothing was changed. Leave such rows out, or choose another key.';
+  end if;
+end $$;
+
+create or replace procedure pg_temp.refuse_duplicate_keys(target text, unique_key text[]) language plpgsql as $$
+declare
+  keys constant text := array_to_string(unique_key, ', ');
+  example text;
+begin
+  -- A LIMIT beside the GROUP BY would steer the planner from a hash to a sort.
+  execute format('select min(key) from (
+    select row(%1$s)::text from sqlkiln_batch group by %1$s having count(*) > 1) as repeated (key)', keys) into example;
+  if example is not null then
+    raise exception '%: the query gives duplicate rows for unique_key (%)', target, keys
+      using errcode = 'unique_violation', detail = format('One such key is %s.', example),
+        hint = 'Nothing was changed. Make the query give one row for each key.';
+  end if;
+end $$;
+
+create or replace function pg_temp.and_each(predicates text[]) returns text language sql immutable as $$
+  select coalesce(string_agg(' and (' || predicate || ')', ''), '') from unnest(predicates) as predicate
+$$;
+
+create or replace procedure pg_temp.delete_batch_keys(target text, unique_key text[], predicates text[] default '{}')
+language plpgsql as $$
+declare
+  full_name constant text := pg_temp.name_of(target::regclass);
+  -- A predicate may call the table by dbt's alias or by its own name, and an alias would hide the name.
+  alias constant text := case when predicates::text ~* 'dbt_internal_dest' then 'dbt_internal_dest' end;
+begin
+  execute format('delete from %s %s where exists (select from sqlkiln_batch as dbt_internal_source where %s)%s',
+    full_name, alias,
+    pg_temp.keys_match(target::regclass, unique_key, pg_temp.has_null_keys(unique_key), coalesce(alias, full_name)),
+    pg_temp.and_each(predicates));
+end $$;
+
+create or replace procedure pg_temp.merge_batch(
+  target text, unique_key text[], predicates text[] default '{}', update_columns text[] default null,
+  exclude_columns text[] default '{}'
+) language plpgsql as $$
+declare
+  shared text[];
+begin
+  call pg_temp.refuse_duplicate_keys(target, unique_key);
+  select array_agg(quote_ident(name)),
+    coalesce(update_columns, array_agg(quote_ident(name)) filter (where lower(name) not in (
+      select lower(coalesce(pg_temp.column_named(excluded), excluded)) from unnest(exclude_columns) as excluded)))
+  into shared, update_columns
+  from pg_temp.columns_of(target::regclass) as stored join pg_temp.columns_of('sqlkiln_batch'::regclass) using (name)
+  where not stored.generated;
+
+  execute format(
+    'merge into %s as dbt_internal_dest using sqlkiln_batch as dbt_internal_source on %s%s
+     when matched then %s
+     when not matched then insert (%s) values (%5$s)',
+    target::regclass, pg_temp.keys_match(target::regclass, unique_key, pg_temp.has_null_keys(unique_key)),
+    pg_temp.and_each(predicates),
+    (select coalesce('update set ' || string_agg(format('%1$s = dbt_internal_source.%1$s', name), ', '), 'do nothing')
+     from unnest(update_columns) as name),
+    array_to_string(shared, ', '));
+end $$;
+
+
+-- Snapshots -----------------------------------------------------------------------------------------------------------
+
+-- The condition that a checked value differs between dbt_internal_dest and dbt_internal_source. As in dbt, a checked
+-- column that the table does not have yet makes every row a new version.
+create or replace function pg_temp.checked_values_differ(target regclass, check_columns text[], meta_columns text[])
+returns text language plpgsql as $$
+begin
+  check_columns := coalesce(check_columns, array(
+    select '"' || replace(name, '"', '""') || '"' from pg_temp.columns_of('sqlkiln_batch'::regclass)
+    where name <> all (meta_columns)));
+  execute format('select %s from sqlkiln_batch where false', array_to_string(check_columns, ', '));
+  return (
+    select string_agg(case when new.name is not null and old.name is null then 'true' else
+      format('%1$s%3$s is distinct from %2$s%3$s',
+        pg_temp.of_row('dbt_internal_dest', checked), pg_temp.of_row('dbt_internal_source', checked),
+        case  -- These types have no true equality.
+          when new.type in ('json', 'json[]') then '::' || replace(new.type, 'json', 'jsonb')
+          when new.type in ('xml', 'point', 'polygon', 'box', 'circle', 'path') then '::text' end) end, ' or ')
+    from unnest(check_columns) as checked
+    left join pg_temp.columns_of('sqlkiln_batch'::regclass) as new on new.name = pg_temp.column_named(checked)
+    left join pg_temp.columns_of(target) as old on old.name = new.name);
+end $$;
+
+-- Fills each <name> in a statement, in one pass, so that no value is searched for names in its turn.
+create or replace function pg_temp.filled(statement text, parts jsonb) returns text language sql immutable as $$
+  select string_agg(coalesce(parts ->> piece[1], piece[2]), '' order by place)
+  from regexp_matches(statement, '<([a-z_]+)>|([^<]+|<)', 'g') with ordinality as pieces (piece, place)
+$$;
+
+-- Adds to a snapshot's table from sqlkiln_batch, which holds each source row as it would be stored if it were new.
+create or replace procedure pg_temp.record_versions(
+  target text, unique_key text[], strategy text, hard_deletes text,
+  check_columns text[] default null, valid_to_current text default null,
+  scd_id text default 'dbt_scd_id', updated_at text default 'dbt_updated_at', valid_from text default 'dbt_valid_from',
+  valid_to text default 'dbt_valid_to', is_deleted text default 'dbt_is_deleted'
+) language plpgsql as $$
+declare
+  meta_columns constant text[] := array_remove(
+    array[scd_id, updated_at, valid_from, valid_to, case hard_deletes when 'new_record' then is_deleted end], null);
+  step_time constant text := format('%L::timestamp', pg_temp.step_time());
+  missing text;
+  changed text;
+  time_type text;
+  open_end text;
+  parts jsonb;
+begin
+  if not pg_temp.is_table(target) then
+    raise exception '% is a %, and a snapshot needs a table', target, pg_temp.kind_of(target::regclass)
+      using errcode = 'wrong_object_type', hint = 'Nothing was changed. Drop it, or give the snapshot another name.';
+  end if;
+  select string_agg(name, ', ') into missing from unnest(meta_columns) as name
+  where name not in (select c.name from pg_temp.columns_of(target::regclass) as c);
+  if missing is not null then
+    raise exception '% is not a snapshot table of this kind: it lacks %', target, missing
+      using errcode = 'undefined_column',
+        hint = 'Nothing was changed. Add or rename those columns, or give the snapshot another name.';
+  end if;
+
+  changed := case strategy
+    when 'check' then pg_temp.checked_values_differ(target::regclass, check_columns, meta_columns)
+    else format('dbt_internal_dest.%1$I < dbt_internal_source.%1$I
+      or dbt_internal_dest.%1$I is null and dbt_internal_source.%1$I is not null', updated_at) end;
+  time_type := pg_temp.type_of(target::regclass, valid_from);
+  call pg_temp.match_columns(target, on_schema_change => 'append_new_columns');
+  if time_type <> pg_temp.type_of(target::regclass, valid_from) then  -- One version's start is another's end.
+    time_type := pg_temp.type_of(target::regclass, valid_from);
+    call pg_temp.alter_columns(target::regclass, array[format('alter column %I type %s', valid_to, time_type)]);
+  end if;
+
+  parts := jsonb_build_object(
+    'target', target::regclass::text, 'scd_id', quote_ident(scd_id), 'updated_at', quote_ident(updated_at),
+    'valid_from', quote_ident(valid_from), 'valid_to', quote_ident(valid_to), 'is_deleted', quote_ident(is_deleted),
+    'changed', changed, 'step_time', step_time, 'open_end', coalesce(valid_to_current, 'null'),
+    'same_key', pg_temp.keys_match(target::regclass, unique_key, nulls_match => false),
+    'is_current', concat(
+      format('(dbt_internal_dest.%I is null', valid_to),
+      ' or dbt_internal_dest.' || quote_ident(valid_to) || ' = (' || valid_to_current || ')', ')'),
+    'is_live', case hard_deletes when 'new_record'
+      then format('dbt_internal_dest.%I is distinct from ''True''', is_deleted) else 'true' end,
+    'time_if_unknown', case when time_type ~ '^(date|timestamp)' then step_time else 'null' end,
+    'source_columns', (
+      select string_agg(quote_ident(name), ', ') from pg_temp.columns_of('sqlkiln_batch'::regclass)
+      where name <> all (meta_columns)));
+
+  if time_type ~ '^(date|timestamp)' then
+    -- A version that ends in the future, with none after it, was marked as current by another dbt_valid_to_current.
+    execute pg_temp.filled($sql$
+      select min(<valid_to>)::text from <target> as dbt_internal_dest
+      where not <is_current> and <valid_to> > greatest(<step_time> + interval '2 days', <valid_from>) and not exists (
+        select from <target> as dbt_internal_source
+        where <same_key> and dbt_internal_source.<valid_from> >= dbt_internal_dest.<valid_to>)
+      $sql$, parts) into open_end;
+    if open_end is not null then
+      raise exception 'current rows of % end at %, which is not its dbt_valid_to_current', target, open_end
+        using hint = 'Nothing was changed. Update those rows, or the config.';
+    end if;
+  end if;
+
+  if hard_deletes <> 'ignore' then
+    execute pg_temp.filled($sql$
+      with closed as (
+        update <target> as dbt_internal_dest set <valid_to> = greatest(<step_time>, <valid_from>)
+        where <is_current> and <is_live>
+          and not exists (select from sqlkiln_batch as dbt_internal_source where <same_key>)
+        returning *)
+      $sql$ || case hard_deletes when 'invalidate' then 'select' else $sql$
+      insert into <target> (<source_columns>, <scd_id>, <updated_at>, <valid_from>, <valid_to>, <is_deleted>)
+      select <source_columns>, md5(<scd_id> || '|' || <step_time>), <valid_to>, <valid_to>, <open_end>, 'True'
+      from closed
+      $sql$ end, parts);
+  end if;
+
+  execute pg_temp.filled($sql$
+    create temp table sqlkiln_versions as
+    select * from sqlkiln_batch as dbt_internal_source
+    where not exists (
+      select from <target> as dbt_internal_dest
+      where <same_key> and <is_current> and <is_live> and (<changed>) is not true)
+    $sql$, parts);
+
+  -- A version whose own time would overlap an earlier one starts now. It never takes an earlier one's id.
+  execute pg_temp.filled($sql$
+    update sqlkiln_versions as version
+    set <valid_from> = case when version.<valid_from> >= coalesce(history.latest, version.<valid_from>)
+        then version.<valid_from> else greatest(<time_if_unknown>, history.latest) end,
+      <scd_id> = case when history.id_is_taken then md5(version.<scd_id> || '|' || <step_time>)
+        else version.<scd_id> end
+    from (
+      select dbt_internal_source.ctid as row_id,
+        max(greatest(dbt_internal_dest.<valid_from>,
+          case when not <is_current> then dbt_internal_dest.<valid_to> end)) as latest,
+        bool_or(dbt_internal_dest.<scd_id> = dbt_internal_source.<scd_id>) as id_is_taken
+      from sqlkiln_versions as dbt_internal_source join <target> as dbt_internal_dest on <same_key>
+      group by 1) as history
+    where version.ctid = history.row_id;
+
+    update <target> as dbt_internal_dest set <valid_to> = dbt_internal_source.<valid_from>
+    from sqlkiln_versions as dbt_internal_source where <same_key> and <is_current>
+    $sql$, parts);
+  call pg_temp.insert_rows(target::regclass, to_regclass('sqlkiln_versions'));
+  drop table sqlkiln_versions;
+end $$;
+
+
+-- Grants, descriptions and indexes from a config ----------------------------------------------------------------------
+
+create or replace procedure pg_temp.revoke_from_others(target text, privilege text, roles text[]) language plpgsql as $$
+declare
+  statement text;
+begin
+  for statement in
+    select distinct format('revoke %s on %s from %s', privilege_type, oid::regclass, pg_temp.role_name(grantee))
+    from pg_class, aclexplode(relacl)
+    where oid = target::regclass and grantee <> relowner
+      and upper(privilege) in (privilege_type, 'ALL', 'ALL PRIVILEGES')
+      and case grantee when 0 then 'public' else pg_get_userbyid(grantee) end <> all (roles)
+  loop
+    execute statement;
+  end loop;
+end $$;
+
+create or replace procedure pg_temp.describe(target text, description text) language plpgsql as $$
+begin
+  if to_regclass(target) is not null then
+    execute format('comment on %s %s is %L', pg_temp.kind_of(target::regclass), target::regclass, description);
+  end if;
+end $$;
+
+-- A column that is described but not built is passed over, as in dbt.
+create or replace procedure pg_temp.describe_column(target text, column_name text, description text)
+language plpgsql as $$
+declare
+  stored constant name := (
+    select name from pg_temp.columns_of(to_regclass(target)) where lower(name) = lower(column_name)
+    order by name = column_name desc, place limit 1);
+begin
+  if stored is not null then
+    execute format('comment on column %s.%I is %L', target::regclass, stored, description);
+  end if;
+end $$;
+
+-- If a materialized view's `indexes` config has changed: fails, or gives `fresh` the old indexes in place of the new.
+create or replace procedure pg_temp.hold_indexes(target text, fresh regclass, on_configuration_change text)
+language plpgsql as $$
+declare
+  old constant regclass := to_regclass(target);
+  note constant jsonb := pg_temp.note_on(old);
+  had jsonb;
+  wanted jsonb;
+  item jsonb;
+begin
+  if old is null or pg_temp.kind_of(old) <> 'materialized view' then
+    return;
+  end if;
+  select coalesce(jsonb_object_agg(value ->> 'key', value), '{}') into had
+  from jsonb_array_elements(pg_temp.attachments(old))
+  where value ->> 'kind' = 'index' and coalesce(note -> 'declared' ? (value ->> 'key'), pg_temp.is_made(value, null));
+  select coalesce(jsonb_object_agg(value ->> 'key', value), '{}') into wanted
+  from jsonb_array_elements(pg_temp.attachments(fresh))
+  where value ->> 'kind' = 'index';
+  if array(select jsonb_object_keys(had)) = array(select jsonb_object_keys(wanted)) then
+    return;
+  elsif on_configuration_change = 'fail' then
+    raise exception 'the indexes of % have changed, and on_configuration_change is fail', target;
+  end if;
+  raise warning 'the indexes of % have changed, and stay as they were: on_configuration_change is continue', target;
+  for item in select value from jsonb_each(wanted) loop
+    execute item ->> 'drop';
+  end loop;
+  for item in select value from jsonb_each(had) loop
+    perform pg_temp.copy_index(item, fresh);
+  end loop;
+end $$;
+
+
+-- Guards, contracts, tests and freshness ------------------------------------------------------------------------------
+
+-- Asks again what the compiler was told. A probe that no longer runs has a changed answer too.
+create or replace procedure pg_temp.guard(probe text, expected text, message text) language plpgsql as $$
+declare
+  answer text;
+begin
+  begin
+    execute probe into answer;
+  exception when undefined_table or undefined_column or undefined_function or invalid_schema_name then
+    raise exception using message = message, detail = sqlerrm;
+  end;
+  if answer is distinct from expected then
+    raise exception using message = message,
+      detail = format('Expected %L, and found %L.', left(expected, 500), left(answer, 500));
+  end if;
+end $$;
+
+-- As in dbt, a contract does not tell sizes apart, nor the kinds of text, small integer or float.
+create or replace function pg_temp.type_family(type regtype) returns regtype language sql stable as $$
+  select case
+    when type = any ('{varchar, bpchar, name}'::regtype[]) then 'text'
+    when type = any ('{varchar[], bpchar[]}'::regtype[]) then 'text[]'
+    when type = 'int2'::regtype then 'int4'
+    when type = 'float4'::regtype then 'float8'
+    else type end
+$$;
+
+-- `contract` holds pairs of a name and a type.
+create or replace procedure pg_temp.check_contract(target text, built regclass, contract text[]) language plpgsql as $$
+declare
+  breaches text;
+begin
+  select string_agg(case
+      when promised.type is null then format('column %I is not in the contract', name)
+      when actual.type is null then format('column %I is missing from the query', name)
+      else format('column %I is %s, not %s', name, actual.type, promised.type)
+    end, '; ' order by promised.place, actual.place)
+  into breaches
+  from (select place, contract[place][1]::name as name, contract[place][2] as type
+    from generate_subscripts(contract, 1) as place) as promised
+  full join pg_temp.columns_of(built) as actual using (name)
+  where pg_temp.type_family(promised.type::regtype) is distinct from pg_temp.type_family(actual.type_id);
+  if breaches is not null then
+    raise exception '% breaks its contract: %', target, breaches using errcode = 'datatype_mismatch';
+  end if;
+end $$;
+
+-- PARALLEL RESTRICTED leaves the test's own query free to use workers.
+create or replace function pg_temp.test_result(name text, outcome jsonb, out status text, out message text)
+language plpgsql parallel restricted as $$
+declare
+  failures constant text := coalesce(outcome ->> 'failures', '0');
+begin
+  if outcome @> '{"fail": true}' then
+    raise exception 'test % failed: % failing rows', name, failures;
+  elsif outcome @> '{"warn": true}' then
+    select 'warn', format('test %s warned: %s failing rows', name, failures) into status, message;
+  else
+    select 'pass', format('test %s passed', name) into status, message;
+  end if;
+end $$;
+
+create or replace function pg_temp.freshness_result(
+  name text, loaded_at anyelement, warn_after interval default null, error_after interval default null,
+  out status text, out message text
+) language plpgsql parallel restricted set timezone = 'UTC' as $$
+declare
+  newest constant timestamptz := loaded_at::timestamptz;
+  finding constant text :=
+    coalesce('the newest row was loaded at ' || date_trunc('second', newest::timestamp) || ' UTC', 'it has no rows');
+begin
+  if coalesce(newest < clock_timestamp() - error_after, error_after is not null) then
+    raise exception 'freshness of % failed: %', name, finding;
+  elsif coalesce(newest < clock_timestamp() - warn_after, warn_after is not null) then
+    select 'warn', format('freshness of %s warned: %s', name, finding) into status, message;
+  else
+    select 'pass', format('freshness of %s passed: %s', name, finding) into status, message;
+  end if;
+end $$;

@@ -1,0 +1,12 @@
+-- Test one_current_price_for_each_product, compiled by sqlkiln from snapshots/price_list_history.yml
+select status, message from pg_temp.test_result('one_current_price_for_each_product', (
+select jsonb_build_object('failures', count(*), 'warn', count(*) != 0, 'fail', count(*) != 0) from (
+select sku as unique_field, count(*) as n_records
+from (
+select * from "analytics_history"."price_list_history"
+where dbt_valid_to is null
+) dbt_subquery
+where sku is not null
+group by 1
+having count(*) > 1
+) as dbt_internal_test));
