@@ -236,7 +236,7 @@ def test_a_view_never_replaces_the_table_that_it_reads(db, build, source):
 def test_a_view_never_comes_to_mean_something_else(db, kind, query):
     db.apply(table("select 1 as id, 7 as count"))
     db.sql(f"create {kind} a.by_hand as {query}")
-    with pytest.raises(psycopg.Error, match=r"a\.by_hand: its query would no longer read the same columns"):
+    with pytest.raises(psycopg.Error, match=r"would break the .*a\.by_hand"):
         db.apply(table("select 0 as new, 1 as id"))
 
 

@@ -156,7 +156,8 @@ begin
       exception when syntax_error_or_access_rule_violation or data_exception or feature_not_supported then
         continue when not stuck;
         if not pg_temp.is_model(reader.oid) then
-          raise exception 'replacing % would break the % %: %', target, pg_temp.kind_of(reader.oid), reader_name, sqlerrm
+          raise exception 'replacing % would break the % %: %',
+              target, pg_temp.kind_of(reader.oid), reader_name, sqlerrm
             using errcode = 'dependent_objects_still_exist',
               hint = 'Nothing was changed. Change the model, or change or drop that view, and apply again.';
         end if;
