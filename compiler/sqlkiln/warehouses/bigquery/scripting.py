@@ -1,0 +1,148 @@
+"""What the script templates need from Python."""
+
+import re
+import shlex
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from sqlkiln import sql_text
+from sqlkiln.warehouses.bigquery import column_types
+from sqlkiln.warehouses.bigquery.syntax import SYNTAX, quoted_name, text_literal, unquoted_name
+from sqlkiln.warehouses.plans import RelationPlan, StoredName
+
+# Script variables. The setup or the driver declares the first two, and a microbatch's script the others.
+RUN_VALUES = {name: f"sqlkiln_{name}" for name in ("invocation_id", "run_started_at", "batch_start", "batch_end")}
+
+_SLOT = "\0"
+_MAX_BYTES_PER_LIST = 400_000  # a job's text may have 1 MB
+_MIN_BYTES_PER_LIST = 200_000
+_MEAN_ROWS_TO_AN_END = 512
+
+
+def _code(sql: str) -> str:
+    return sql_text.masked(sql, SYNTAX)
+
+
+def embeddable(sql: str) -> str:
+    """An expression that more SQL can follow on its line."""
+    return sql + "\n" if sql_text.ends_in_comment(sql, SYNTAX) else sql
+
+
+def expressions(lists: Sequence[str]) -> list[str]:
+    """Each expression by itself: authors write a composite key as `a, b` too."""
+    found: list[str] = []
+    for text in lists:
+        code = _code(text)
+        commas = [comma.start() for comma in re.finditer(",", code) if _is_balanced(code[: comma.start()])]
+        found += (text[start + 1 : end] for start, end in zip([-1, *commas], [*commas, len(text)], strict=True))
+    return [embeddable(expression.strip()) for expression in found]
+
+
+def _is_balanced(code: str) -> bool:
+    return code.count("(") + code.count("[") == code.count(")") + code.count("]")
+
+
+def mentions(sql: str, pattern: str) -> bool:
+    """Outside strings and comments."""
+    return bool(re.search(pattern, _code(sql), re.IGNORECASE))
+
+
+def catalog(relation: StoredName, view: str) -> str:
+    return f"{quoted_name(relation.database)}.{quoted_name(relation.schema)}.INFORMATION_SCHEMA.{view}"
+
+
+def beside(relation: StoredName, role: str) -> StoredName:
+    """A working table in the relation's dataset."""
+    parts = (relation.database, relation.schema, f"{relation.name}__sqlkiln_{role}")
+    return StoredName(*parts, ".".join(map(quoted_name, parts)))
+
+
+def layout(plan: RelationPlan) -> str:
+    """The partitioning and clustering columns, as the scripts read them from the catalog."""
+    partitioning = plan.options.get("partition_by")
+    roles = {partitioning.field.lower(): "p"} if partitioning else {}
+    for place, name in enumerate(plan.options.get("cluster_by", ()), 1):
+        roles[name.lower()] = f"{roles.get(name.lower(), '')}{place}"
+    return " ".join(f"{name}:{role}" for name, role in sorted(roles.items()))
+
+
+def slot(expression: str) -> str:
+    """In the text given to `dynamic`: the SQL that this expression gives when the script runs."""
+    return f"{_SLOT}{expression}{_SLOT}"
+
+
+def bound(sql: str, header: str = "") -> str:
+    """For `dynamic`. Dynamic SQL and views cannot see the script's variables, so their values are written in."""
+    values = {RUN_VALUES[name]: f"'{slot(RUN_VALUES[name])}'" for name in ("invocation_id", "run_started_at")}
+    for names in re.findall(r"(?i)\bdeclare\s+(\w+(?:\s*,\s*\w+)*)", _code(header)):
+        values |= {name.lower(): slot(f"format('%T', {name})") for name in re.findall(r"\w+", names)}
+    for found in reversed(list(re.finditer(rf"(?i)(?<![\w.])({'|'.join(values)})\b", _code(sql)))):
+        sql = sql[: found.start()] + values[found[0].lower()] + sql[found.end() :]
+    return sql
+
+
+def dynamic(statement: str) -> str:
+    """An expression for the statement's text, with its slots filled."""
+    pieces = f"\n{statement.strip()}\n".split(_SLOT)
+    text = "%s".join(piece.replace("%", "%%") for piece in pieces[::2]) if pieces[1:] else pieces[0]
+    constant = _text_block(text)
+    return f"format({', '.join([constant, *pieces[1::2]])})" if pieces[1:] else constant
+
+
+def _text_block(text: str) -> str:
+    """Byte for byte, unless it holds both kinds of triple quote."""
+    if mark := next((mark for mark in ('"""', "'''") if mark not in text), None):
+        return f"r{mark}{text}{mark}"
+    return '"""' + text.replace("\\", "\\\\").replace('"', '\\"') + '"""'
+
+
+def row_lists(rows: Sequence[Sequence[str | None]]) -> list[str]:
+    """A seed's rows, one to a line, in lists that each fit in a job."""
+    return [",\n".join(lines) for lines in _grouped(rows)] or [""]
+
+
+def _grouped(rows: Sequence[Sequence[str | None]]) -> Iterator[list[str]]:
+    """A row's own text decides whether a list ends there, so a new row seldom moves another list's end in a diff."""
+    lines: list[str] = []
+    size = 0
+    for row in rows:
+        line = tuple_of(["null" if cell is None else text_literal(cell) for cell in row])
+        lines.append(line)
+        size += len(encoded := line.encode()) + 2
+        if size > _MAX_BYTES_PER_LIST or (
+            size > _MIN_BYTES_PER_LIST and not zlib.crc32(encoded) % _MEAN_ROWS_TO_AN_END
+        ):
+            yield lines
+            lines, size = [], 0
+    if lines:
+        yield lines
+
+
+def tuple_of(values: Sequence[str]) -> str:
+    """Parentheses alone make no struct of one value."""
+    return f"({', '.join(values)})" if len(values) > 1 else f"struct(cast({values[0]} as string))"
+
+
+FILTERS: Mapping[str, Callable[..., Any]] = {
+    "beside": beside,
+    "bound": bound,
+    "catalog": catalog,
+    "cells": lambda row, names: [row.get(name, "null") for name in names],
+    "comparable": column_types.comparable,
+    "definition": column_types.definition,
+    "dynamic": dynamic,
+    "embeddable": embeddable,
+    "expressions": expressions,
+    "layout": layout,
+    "mentions": mentions,
+    "row_lists": row_lists,
+    "scale": column_types.scale,
+    "shell_word": shlex.quote,
+    "slot": slot,
+    "standard": column_types.standard,
+    "top_columns": column_types.top_columns,
+    "tuple_of": tuple_of,
+    "unquoted": unquoted_name,
+    "unsized": column_types.unsized,
+}

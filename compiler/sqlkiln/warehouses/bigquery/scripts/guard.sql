@@ -1,0 +1,2 @@
+{% from "scripts/parts/steps.sql" import guard %}
+{{ guard(plan) }}

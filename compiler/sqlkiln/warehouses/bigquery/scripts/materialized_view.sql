@@ -1,0 +1,1 @@
+{% include "scripts/view.sql" %}

@@ -1,0 +1,78 @@
+{% import "scripts/parts/batches.sql" as batches %}
+{% import "scripts/parts/contracts.sql" as contracts %}
+{% import "scripts/parts/relations.sql" as relations %}
+{% import "scripts/parts/steps.sql" as steps %}
+{% import "scripts/parts/strategies.sql" as strategies %}
+{% set by = plan.options.partition_by %}
+{% macro moved(moment, count) -%}
+{% if plan.batch_size in ("hour", "day") -%}
+timestamp_add({{ moment }}, interval {{ count }} {{ plan.batch_size }})
+{%- else -%}
+timestamp(date_add(date({{ moment }}), interval {{ count }} {{ plan.batch_size }}))
+{%- endif %}
+{%- endmacro %}
+{% macro start_of(moment) %}timestamp_trunc({{ moment }}, {{ plan.batch_size }}){% endmacro %}
+{% macro utc(text) %}timestamp {{ (text ~ "+00:00") | literal }}{% endmacro %}
+{% macro each_batch(first, select) %}
+set sqlkiln_batch_start = {{ start_of(utc(plan.start)) if plan.start else first }};
+while sqlkiln_batch_start < sqlkiln_until do
+set sqlkiln_batch_end = {{ moved("sqlkiln_batch_start", 1) }};
+
+{{ batches.batch(select) }}
+{{ caller() -}}
+set sqlkiln_batch_start = sqlkiln_batch_end;
+end while;
+{% endmacro %}
+{% macro first_run() %}
+begin
+{{ strategies.partition_variables(plan) -}}
+declare sqlkiln_has_begun bool default false;
+{% call each_batch(start_of(utc(plan.begin)), plan.select) %}
+if sqlkiln_has_begun then
+{{ strategies.find_partitions(plan) -}}
+delete from sqlkiln_batches where {{ by.of(by.field | quote) }} in unnest(sqlkiln_partitions) or sqlkiln_has_null and {{ by.field | quote }} is null;
+insert into sqlkiln_batches select * from sqlkiln_batch;
+else
+{{ contracts.check(plan, "sqlkiln_batch") -}}
+create or replace temp table sqlkiln_batches partition by {{ by.clause }} as select * from sqlkiln_batch;
+set sqlkiln_has_begun = true;
+end if;
+{% endcall -%}
+if not sqlkiln_has_begun then
+  {{ relations.fail(plan.relation.sql ~ " has no batch to run: its first would start after its last. Nothing was changed.") }}
+end if;
+end;
+{% call relations.replacing(plan) %}
+{{ contracts.create_table(plan, "create or replace table", "select * from sqlkiln_batches") -}}
+{% endcall -%}
+drop table sqlkiln_batches;
+{% endmacro %}
+{% call steps.step(plan) %}
+begin
+{{ relations.find(plan.relation) -}}
+declare sqlkiln_until timestamp default {{ utc(plan.end) if plan.end else "current_timestamp()" }};
+declare sqlkiln_batch_start, sqlkiln_batch_end timestamp;
+{% if plan.full_refresh %}
+{{ first_run() -}}
+{% else %}
+if sqlkiln_found is null or not {{ relations.is_table() }} then
+-- The first run. The table appears only when every batch is done, so that a failure leaves no gap for later runs to miss.
+{{ relations.refuse_set_aside(plan.relation) -}}
+{{ first_run() -}}
+else
+-- A later run.
+begin
+{{ strategies.declarations(plan, "insert_overwrite") -}}
+{% for check in plan.incremental_guards %}
+{{ steps.guard(check) -}}
+{% endfor %}
+{% call each_batch(moved(start_of("sqlkiln_until"), -plan.lookback), plan.incremental_select) %}
+{{ contracts.check(plan, "sqlkiln_batch") -}}
+{{ strategies.write(plan, "insert_overwrite") -}}
+{% endcall -%}
+{{ strategies.describe(plan) -}}
+end;
+end if;
+{% endif %}
+end;
+{% endcall %}

@@ -1,0 +1,82 @@
+{# What stands around the work of every relation's script. #}
+
+{% macro guard(check) %}
+{% if check.expected == "missing" %}
+begin
+if (
+{{ check.probe }}
+) != 'missing' then select error({{ check.message | literal }}); end if;
+exception when error then
+  if @@error.message not like '%Not found: Dataset%' then raise; end if;
+end;
+{% else %}
+if (
+{{ check.probe }}
+) is distinct from {{ check.expected | literal }} then select error({{ check.message | literal }}); end if;
+{% endif %}
+{% endmacro %}
+
+{# A DECLARE must open a block. #}
+{% macro statements(texts) %}
+{% set declares = texts and texts[0] | mentions("^\\s*declare\\b") %}
+{{ "begin\n" if declares }}{% for text in texts %}
+{{ text }}
+{% endfor %}{{ "end;\n" if declares }}
+{%- endmacro %}
+
+{% macro grants(plan, kind) %}
+{% set on = " on " ~ kind ~ " " ~ plan.relation.sql %}
+{% for role, grantees in plan.grants.items() %}
+{% set others %}
+select string_agg(format('%T', grantee), ', ')
+from {{ plan.relation.database | quote }}.`region-{{ "lower(@@location)" | slot }}`.INFORMATION_SCHEMA.OBJECT_PRIVILEGES
+where object_schema = {{ plan.relation.schema | literal }} and object_name = {{ plan.relation.name | literal }} and privilege_type = {{ role | literal }}
+  and not ends_with(grantee, concat(':', session_user()))
+{%- if grantees %} and lower(grantee) not in ({{ grantees | map("lower") | map("literal") | join(", ") }}){% endif %}
+{% endset %}
+begin
+declare sqlkiln_others string;
+execute immediate {{ others | dynamic }} into sqlkiln_others;
+if sqlkiln_others is not null then
+  execute immediate concat({{ ("revoke " ~ role | quote ~ on ~ " from ") | literal }}, sqlkiln_others);
+end if;
+end;
+{% if grantees %}
+grant {{ role | quote }}{{ on }} to {{ grantees | map("literal") | join(", ") }};
+{% endif %}
+{% endfor %}
+{% endmacro %}
+
+{# One statement, because a table takes five changes in ten seconds. DDL cannot reach the fields of a struct. #}
+{% macro column_comments(plan, kind) %}
+{% for name, text in plan.column_comments.items() if "." not in name and kind != "materialized view" %}
+{% if loop.first %}
+alter {{ kind }} {{ plan.relation.sql }}
+{% endif %}
+  alter column if exists {{ name | unquoted | quote }} set options (description = {{ text | literal }}){{ ";" if loop.last else "," }}
+{% endfor %}
+{% endmacro %}
+
+{% macro closing(plan, kind="table") %}
+{{ grants(plan, kind) }}{{ column_comments(plan, kind) }}
+{%- endmacro %}
+
+{# The header's variables and functions are in scope for the caller's text. #}
+{% macro with_header(plan) %}
+{% if plan.sql_header %}
+begin
+{{ plan.sql_header }}
+{{ caller() -}}
+end;
+{% else %}
+{{ caller() -}}
+{% endif %}
+{% endmacro %}
+
+{# Post-hooks come first, since they may protect the new table's rows. #}
+{% macro step(plan, kind="table") %}
+{% set work = caller() %}
+{{ statements(plan.pre_hooks) -}}
+{% call with_header(plan) %}{{ work }}{% endcall -%}
+{{ statements(plan.post_hooks) }}{{ closing(plan, kind) }}
+{%- endmacro %}

@@ -1,0 +1,168 @@
+"""BigQuery, through google-cloud-bigquery. There is no session: each script is a job, and needs nothing of another."""
+
+import contextlib
+import re
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+
+from sqlkiln_apply.drivers import Reply, Rows, SessionValues
+from sqlkiln_apply.drivers.bigquery import script_text, sign_in
+from sqlkiln_apply.errors import ApplyError, QueryError
+
+_FIRST_CONTACT_SECONDS = 20
+_RETRY_SECONDS = 600
+_REQUEST_SECONDS = 120
+_PING = "select 1"
+_NO_TABLES = (
+    "(select '' as table_catalog, '' as table_schema, '' as table_name, '' as table_type, '' as column_name, "
+    "'' as data_type, '' as is_hidden, 0 as ordinal_position, current_timestamp() as creation_time limit 0)"
+)
+
+
+class Database:
+    def __init__(self, url: str, *, read_only: bool, lock_timeout: float) -> None:
+        self.settings = sign_in.read_url(url)
+        self.passwords = sign_in.passwords(self.settings)
+        self.read_only = read_only
+        self.setups_done: set[str] = set()
+        try:
+            self.library: Any = import_module("google.cloud.bigquery")
+        except ImportError as problem:
+            message = f"the driver for bigquery cannot be loaded ({problem}): pip install 'sqlkiln[bigquery]'"
+            raise ApplyError(message) from None
+        # The errors of the HTTP library are OSErrors, and a malformed key is a ValueError.
+        self.errors: tuple[type[Exception], ...] = (
+            import_module("google.api_core.exceptions").GoogleAPIError,
+            import_module("google.auth.exceptions").GoogleAuthError,
+            OSError,
+            ValueError,
+        )
+        self._credentials: Any = None
+
+    def connect(self) -> "Connection":
+        settings = self.settings
+        options = {"api_endpoint": settings.get("api_endpoint"), "quota_project_id": settings.get("quota_project")}
+        try:
+            credentials = self._credentials or sign_in.credentials(settings)
+            project = settings.get("execution_project", settings["project"])
+            client = self.library.Client(
+                project, credentials, location=settings.get("location"), client_options=options
+            )
+            if self._credentials is None:
+                seconds = min(int(settings.get("job_retry_deadline_seconds", _RETRY_SECONDS)), _FIRST_CONTACT_SECONDS)
+                retry = self.library.DEFAULT_RETRY.with_timeout(seconds)
+                client.query(_PING, retry=retry, timeout=_FIRST_CONTACT_SECONDS, job_retry=None)
+        except self.errors as problem:
+            raise ApplyError(f"cannot connect to BigQuery: {_message(problem)}") from None
+        self._credentials = credentials
+        return Connection(self, client)
+
+    def with_secrets(self, script: str, values: Mapping[str, str]) -> str:
+        return script_text.with_secrets(script, values)
+
+    def close(self) -> None:
+        pass
+
+
+class Connection:
+    def __init__(self, database: Database, client: Any) -> None:
+        self._database, self._client = database, client
+        self._values: dict[str, str] = {}
+        self._job: Any = None
+        self._cancelled = False
+
+    def prepare(self, setup: str, values: SessionValues) -> None:
+        self._values = {f"sqlkiln_{name}": value for name, value in values._asdict().items()}
+        if not self._database.read_only and setup not in self._database.setups_done:
+            self._execute(setup, 0)
+            self._database.setups_done.add(setup)
+
+    def begin(self) -> None:
+        raise ApplyError("BigQuery cannot create tables in a transaction, so a run cannot be atomic")
+
+    def commit(self) -> None:
+        raise QueryError("no transaction is open")
+
+    def run(self, script: str, *, transaction: bool, want_row: bool) -> Reply:
+        rows, lines_before = Rows((), []), 0
+        for part in script_text.jobs(script):
+            try:
+                rows = self._execute(self._with_values(part), 1 if want_row else 0)
+            except QueryError as problem:
+                raise QueryError(problem.message, problem.line and problem.line + lines_before) from None
+            lines_before += part.count("\n")
+        return Reply(rows.rows[0] if rows.rows else None)
+
+    def query(self, sql: str, max_rows: int | None) -> Rows:
+        if sql == _PING:  # no connection is held, so none can have gone stale
+            return Rows(("f0_",), [(1,)])
+        if not script_text.is_one_query(sql):
+            raise QueryError("a read-only query must be one SELECT")
+        try:
+            return self._execute(sql, max_rows, is_repeatable=True)
+        except QueryError as problem:
+            # A dataset that does not exist has no catalog to ask, and no tables.
+            missing = re.search(r"Not found: Dataset (\S+):(\w+)", problem.message)
+            dataset = re.escape(f"`{missing[1]}`.`{missing[2]}`") if missing else ""
+            emptied = re.sub(rf"{dataset}\.INFORMATION_SCHEMA\.(TABLES|COLUMNS)\b", _NO_TABLES, sql)
+            if not missing or emptied == sql:
+                raise
+        return self._execute(emptied, max_rows, is_repeatable=True)
+
+    def cancel(self) -> None:
+        self._cancelled = True
+        if job := self._job:
+            with contextlib.suppress(*self._database.errors):
+                self._client.cancel_job(job.job_id, job.project, job.location, retry=None, timeout=5)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _with_values(self, script: str) -> str:
+        """On the script's first line, so that its line numbers hold."""
+        used = ((name, value) for name, value in self._values.items() if name in script)
+        return "".join(f"declare {name} string default '{value}'; " for name, value in used) + script
+
+    def _execute(self, sql: str, max_rows: int | None, *, is_repeatable: bool = False) -> Rows:
+        """A request is sent again under the same job id, so it runs once. Only a read is run again as a new job."""
+        if self._cancelled:
+            raise QueryError("cancelled")
+        library, settings = self._database.library, self._database.settings
+        retry = library.DEFAULT_RETRY.with_timeout(int(settings.get("job_retry_deadline_seconds", _RETRY_SECONDS)))
+        policy = {"retry": retry} if is_repeatable else {"retry": retry, "job_retry": None}
+        timeout = int(settings.get("job_creation_timeout_seconds", _REQUEST_SECONDS))
+        try:
+            self._job = self._client.query(sql, self._config(), job_id_prefix="sqlkiln_", timeout=timeout, **policy)
+            result = self._job.result(max_results=max_rows or None, **policy)
+            rows = [] if max_rows == 0 else [tuple(row.values()) for row in result][:max_rows]
+            return Rows(tuple(field.name for field in result.schema), rows)
+        except self._database.errors as problem:
+            message = _message(problem)
+            if self._job and self._job.state != "DONE" and not getattr(problem, "errors", None):
+                message += f"\nThe job {self._job.job_id} may still be running."
+            place = re.search(r"at \[(\d+):\d+\]", message)
+            raise QueryError(message, int(place[1]) if place else None) from None
+        finally:
+            self._job = None
+
+    def _config(self) -> Any:
+        settings = self._database.settings
+        config = self._database.library.QueryJobConfig(priority=settings.get("priority", "interactive").upper())
+        if invocation := self._values.get("sqlkiln_invocation_id"):
+            config.labels = {"sqlkiln_invocation_id": invocation}
+        if limit := int(settings.get("maximum_bytes_billed", 0)):
+            config.maximum_bytes_billed = limit
+        if seconds := int(settings.get("job_execution_timeout_seconds", 0)):
+            config.job_timeout_ms = seconds * 1000
+        if reservation := settings.get("reservation"):
+            config.reservation = reservation
+        return config
+
+
+def _message(problem: Exception) -> str:
+    """The service's own words, without the request that the library adds to them."""
+    details = [
+        item["message"] for item in getattr(problem, "errors", ()) if isinstance(item, dict) and "message" in item
+    ]
+    return "\n".join(dict.fromkeys(details)) or str(problem)

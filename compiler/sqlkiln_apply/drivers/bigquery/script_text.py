@@ -1,0 +1,55 @@
+"""Tells code from text in GoogleSQL."""
+
+import re
+from collections.abc import Mapping
+
+from sqlkiln_apply.errors import ApplyError
+from sqlkiln_apply.manifest import SECRET_PLACEHOLDER
+
+JOB_BREAK = "-- sqlkiln: next job"
+
+_TEXT = re.compile(
+    r"(?P<comment>(?:--|\#)[^\n]*|/\*.*?\*/)|(?P<name>`(?:[^`\\]++|\\.)*+`)"
+    r"|(?P<prefix>\b[rRbB]{1,2})?(?P<mark>'''|\"\"\"|'|\")(?P<string>(?:\\.|(?!(?P=mark))[^\\])*+)(?P=mark)",
+    re.DOTALL,
+)
+_ESCAPES = str.maketrans({"\\": r"\\", "'": r"\'", '"': r"\"", "\n": r"\n", "\r": r"\r"})
+
+
+def is_one_query(sql: str) -> bool:
+    """Such a statement cannot write: in GoogleSQL, no DML follows WITH or stands in a subquery."""
+    code = _TEXT.sub(lambda found: " " if found["comment"] else "_", sql)
+    return bool(re.fullmatch(r"(?i)[\s(]*(select|with|from)\b[^;]*[;\s]*", code))
+
+
+def jobs(script: str) -> list[str]:
+    """A seed too large for one job marks where it may be cut."""
+    if JOB_BREAK not in script:
+        return [script]
+    cuts = [found.start() for found in _TEXT.finditer(script) if found["comment"] == JOB_BREAK]
+    return [script[start:end] for start, end in zip([0, *cuts], [*cuts, len(script)], strict=True)]
+
+
+def with_secrets(script: str, values: Mapping[str, str]) -> str:
+    if not SECRET_PLACEHOLDER.search(script):
+        return script
+    if stray := SECRET_PLACEHOLDER.search(_TEXT.sub(lambda found: found["name"] or " ", script)):
+        raise ApplyError(f"the secret {stray[1]} does not stand in a string, so its value could be read as SQL")
+    return _TEXT.sub(lambda found: _filled(found, values) if found["mark"] else found[0], script)
+
+
+def _filled(string: re.Match[str], values: Mapping[str, str]) -> str:
+    def value_for(placeholder: re.Match[str]) -> str:
+        value, before = values[placeholder[1]], string["string"][: placeholder.start()]
+        # Such a string may be a statement for FORMAT and EXECUTE IMMEDIATE, where no escape is sure to hold.
+        is_doubtful = "r" in (string["prefix"] or "").lower() or re.search(r"""['"]|\\$""", before)
+        if is_doubtful and re.search(r"""['"`\\%\r\n]""", value):
+            raise ApplyError(
+                f"the secret {placeholder[1]} stands in a raw string or a string within a string, "
+                "and its value holds a quote, a backslash, a percent sign or a line end"
+            )
+        return value.translate(_ESCAPES)
+
+    return (
+        (string["prefix"] or "") + string["mark"] + SECRET_PLACEHOLDER.sub(value_for, string["string"]) + string["mark"]
+    )
