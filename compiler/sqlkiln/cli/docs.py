@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from sqlkiln.cli import options, terminal
+from sqlkiln.diagnostics import error
 
 _EXAMPLES = """\b
 Examples:
@@ -65,19 +66,24 @@ def _generate(out: Path | None, given: dict[str, Any]) -> None:
     started = time.monotonic()
     from sqlkiln.compilation.compiler import compile_project
     from sqlkiln.docs.building import build_site
-    from sqlkiln.docs.folder import BUILT, added_pages, write_source
+    from sqlkiln.docs.folder import BUILT, added_pages, left_alone, write_source
     from sqlkiln.docs.properties import forgiving
+    from sqlkiln.docs.settings import OWN_FOLDER
     from sqlkiln.docs.site import site_files
 
     with terminal.progress() as progress:
         project = compile_project(options.options_from(given), progress)
     terminal.report_or_stop(forgiving(project.diagnostics))
     folder = out or project.scratch / _FOLDER
+    if folder.resolve().is_relative_to((project.root / OWN_FOLDER).resolve()):
+        raise error(
+            "bad-option", f"{OWN_FOLDER}/ holds your own pages, so the site cannot go there", help="change --out"
+        )
     files = site_files(project, added_pages(folder))
     kept = write_source(folder, files)
     with terminal.progress() as progress:
-        warnings = build_site(folder, progress)
-    terminal.report_or_stop([*kept, *warnings])
+        warnings = build_site(folder, files.keys() - kept, progress)
+    terminal.report_or_stop([*(left_alone(folder / path) for path in kept), *warnings])
     pages, index = sum(path.endswith(".md") for path in files), terminal.shown(folder / BUILT / "index.html")
     terminal.say(f"Built {terminal.plural(pages, 'page')} in {time.monotonic() - started:.2f}s.")
     terminal.say(f"Open {index}, or run `sqlkiln docs serve{f' --out {out}' if out else ''}`.")

@@ -4,7 +4,7 @@ import contextlib
 import logging
 import os
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Container, Iterator
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from mkdocs.exceptions import MkDocsException
 from mkdocs.plugins import BasePlugin
 from mkdocs.structure.pages import Page
 
+from sqlkiln.compilation.jobs import Progress
 from sqlkiln.diagnostics import Diagnostic, Location, error, warning
 from sqlkiln.docs.blocks import BLOCK
 from sqlkiln.docs.folder import publish
@@ -27,16 +28,16 @@ _STAND_IN = "<div>sqlkiln block</div>"
 class _Shortcut(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
     """Carries our blocks of HTML past Markdown, which would parse each one twice and change nothing."""
 
-    def __init__(self, progress: Callable[[str, int, int], None]) -> None:
-        self._progress, self._done = progress, 0
+    def __init__(self, generated: Container[str], progress: Progress) -> None:
+        self._generated, self._progress, self._done = generated, progress, 0
         self._blocks: list[str] = []
 
     def on_files(self, files: Any, **_: Any) -> None:
         self._total = 2 * len(files.documentation_pages())
 
-    def on_page_markdown(self, markdown: str, **_: Any) -> str:
-        self._blocks = BLOCK.findall(markdown)
-        return BLOCK.sub(_STAND_IN, markdown)
+    def on_page_markdown(self, markdown: str, *, page: Page, **_: Any) -> str:
+        self._blocks = BLOCK.findall(markdown) if f"docs/{page.file.src_uri}" in self._generated else []
+        return BLOCK.sub(_STAND_IN, markdown) if self._blocks else markdown
 
     def on_page_content(self, html: str, *, page: Page, **_: Any) -> str:
         self._advance()
@@ -55,14 +56,14 @@ class _Shortcut(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
             self._progress("Building the site", self._done, self._total)
 
 
-def build_site(folder: Path, progress: Callable[[str, int, int], None]) -> list[Diagnostic]:
+def build_site(folder: Path, generated: Container[str], progress: Progress) -> list[Diagnostic]:
     """Into site/. It returns MkDocs' warnings. A build that fails leaves the earlier site whole."""
     os.environ.setdefault("NO_MKDOCS_2_WARNING", "1")  # about a version that sqlkiln does not install
     settings = folder.absolute() / SETTINGS_FILE
     with tempfile.TemporaryDirectory(dir=settings.parent, prefix=".sqlkiln-") as built, _logged() as records:
         try:
             config = load_config(str(settings), site_dir=built)
-            config.plugins["sqlkiln"] = _Shortcut(progress)
+            config.plugins["sqlkiln"] = _Shortcut(generated, progress)
             config.plugins.on_startup(command="build", dirty=False)
             build(config)
             config.plugins.on_shutdown()

@@ -33,7 +33,7 @@ def checks_by_node(catalog: Catalog, lineage: ColumnLineage) -> dict[str, list[C
             found[node.test.subject_id].append(_generic(node, lineage))
         elif node.kind in ("test", "unit_test") and not node.test:
             sort = "Test" if node.kind == "test" else "Unit test"
-            check = Check(sort, node.name, description=node.description, only_warns=_only_warns(node))
+            check = Check(sort, node.name, None, f"In {node.at.path}", node.description, None, _only_warns(node))
             for id in node.depends_on:
                 found.get(id, []).append(check)
     return found

@@ -21,9 +21,13 @@ class ShownColumn(Struct, frozen=True, gc=False):
     is_stale: bool = False  # it is declared, but the relation has no such column
 
 
+Tables = dict[str, dict[str, ShownColumn]]  # by node, then by name
+
+
 class ColumnLineage(Struct, frozen=True):
-    columns: dict[str, dict[str, ShownColumn]]  # by node, then by name
-    readers: dict[Origin, list[Origin]]
+    columns: Tables
+    readers: dict[Origin, list[Origin]]  # the columns that are computed from it
+    other_readers: dict[Origin, list[str]]  # the nodes that name it but pass nothing of it on, as in a join or a filter
 
 
 def column_anchor(name: str) -> str:
@@ -33,8 +37,8 @@ def column_anchor(name: str) -> str:
 def matching(columns: dict[str, ShownColumn], written: str) -> str | None:
     """A properties file may quote a name, or spell it in another case."""
     bare = written.strip('"`')
-    if bare in columns:
-        return bare
+    if written in columns or bare in columns:
+        return written if written in columns else bare
     return next((name for name in columns if name.lower() == bare.lower()), None)
 
 
@@ -50,7 +54,21 @@ def column_lineage(catalog: Catalog) -> ColumnLineage:
             tables[id][name] = column = _linked(column, tables, catalog)
             for origin in column.origins if id in catalog.nodes else ():
                 readers.setdefault(origin, []).append(Origin(id, name))
-    return ColumnLineage({id: tables[id] for id in catalog.nodes}, readers)
+    other_readers: dict[Origin, list[str]] = {}
+    for id in catalog.nodes:
+        passed_on = {origin for column in tables[id].values() for origin in column.origins}
+        for used in catalog.compiled(id).used or ():
+            if used.node in catalog.nodes and (origin := _listed(used, tables)) not in passed_on:
+                other_readers.setdefault(origin, []).append(id)
+    return ColumnLineage({id: tables[id] for id in catalog.nodes}, readers, other_readers)
+
+
+def _listed(origin: Origin, tables: Tables) -> Origin:
+    """A source that was never recorded is known by the columns that others read from it."""
+    table = tables[origin.node]
+    name = matching(table, origin.column) or origin.column
+    table.setdefault(name, ShownColumn(name, "", None, ""))
+    return Origin(origin.node, name)
 
 
 def _joined(node: Node, inferred: tuple[Column, ...] | None) -> dict[str, ShownColumn]:
@@ -66,17 +84,14 @@ def _joined(node: Node, inferred: tuple[Column, ...] | None) -> dict[str, ShownC
     return columns
 
 
-def _linked(column: ShownColumn, tables: dict[str, dict[str, ShownColumn]], catalog: Catalog) -> ShownColumn:
+def _linked(column: ShownColumn, tables: Tables, catalog: Catalog) -> ShownColumn:
     """Its origins become columns that have a page. Its parents' columns are linked already."""
     origins: list[Origin] = []
     unchanged = column.unchanged
-    for origin in column.origins:
-        table = tables[origin.node]
-        name = matching(table, origin.column) or origin.column
-        # A source that was never recorded is known by the columns that others read from it.
-        parent = table.setdefault(name, ShownColumn(name, "", None, ""))
+    for origin in (_listed(found, tables) for found in column.origins):
+        parent = tables[origin.node][origin.column]
         if origin.node in catalog.nodes:
-            origins.append(Origin(origin.node, name))
+            origins.append(origin)
         else:
             origins += parent.origins
             unchanged &= parent.unchanged

@@ -7,7 +7,7 @@ from typing import Any
 from sqlkiln.docs.catalog import Catalog
 from sqlkiln.docs.column_lineage import ColumnLineage, column_anchor
 from sqlkiln.docs.layout import lay_out
-from sqlkiln.docs.pictures import box_width, short_label
+from sqlkiln.docs.pictures import box_width, drawn_parents, short_label
 from sqlkiln.docs.prose import Prose
 
 
@@ -15,7 +15,8 @@ def data_files(catalog: Catalog, lineage: ColumnLineage, prose: Prose) -> dict[s
     """Rows name one another by path, a row to a line, so that a small edit gives a small diff."""
     entries = sorted([*catalog.nodes.values(), *catalog.macros.values()], key=lambda entry: entry.path)
     nodes = [entry for entry in entries if entry.id in catalog.nodes]
-    places = lay_out(catalog.parents)
+    parents = drawn_parents(catalog)
+    places = lay_out(parents)
 
     def path(id: str) -> str:
         return catalog.nodes[id].path
@@ -28,7 +29,7 @@ def data_files(catalog: Catalog, lineage: ColumnLineage, prose: Prose) -> dict[s
             box_width(e.label),
             places[e.id].layer,
             places[e.id].heights,
-            [*map(path, catalog.parents[e.id])],
+            [*map(path, parents[e.id])],
         ]
         for e in nodes
     )

@@ -32,40 +32,43 @@ def read_ledger(folder: Path) -> dict[str, str]:
 
 
 def added_pages(folder: Path) -> list[str]:
-    ours = read_ledger(folder)
+    with _writing(folder):
+        ours = read_ledger(folder)
     return [path.removeprefix("docs/") for path in walk(folder, "docs") if path.endswith(".md") and path not in ours]
 
 
-def write_source(folder: Path, files: Mapping[str, str | bytes]) -> list[Diagnostic]:
-    """A file that someone else wrote or edited is kept, and a warning says so."""
+def write_source(folder: Path, files: Mapping[str, str | bytes]) -> list[str]:
+    """It returns the files that it left as they are, because someone else wrote or edited them."""
+    kept = []
     with _writing(folder):
         ledger = read_ledger(folder)
-        wanted = {path: text.encode() if isinstance(text, str) else text for path, text in files.items()}
-        earlier = {path for path in ledger if not path.startswith(f"{BUILT}/")}
-        found = {path: _digest_of(folder / path) for path in sorted(wanted.keys() | earlier)}
-        new = {path: _digest(data) for path, data in wanted.items()}
-        kept = [path for path, mark in found.items() if mark not in (None, ledger.get(path), new.get(path))]
-        _check_inside(folder, found)
-        changed = {path: mark for path, mark in new.items() if path not in kept and found[path] != mark}
-        # Until a file is written, the ledger vouches for what is there now.
-        _write_ledger(folder, changed | ledger)
+        gone = [path for path in ledger if not path.startswith(f"{BUILT}/") and path not in files]
+        _check_inside(folder, [*gone, *files])
+        _write_ledger(folder, ledger)
         try:
-            for path, mark in found.items():
-                if path in changed:
-                    (folder / path).parent.mkdir(parents=True, exist_ok=True)
-                    (aside := folder / ".sqlkiln-next").write_bytes(wanted[path])
-                    aside.replace(folder / path)
-                elif path not in wanted and mark and path not in kept:
+            for path in gone:
+                if _digest_of(folder / path) in (None, ledger.pop(path)):
                     _remove(folder, path)
-                if path not in wanted:
-                    del ledger[path]
-                elif path not in kept:
-                    ledger[path] = new[path]
+                else:
+                    kept.append(path)
+            for path, content in files.items():
+                data = content.encode() if isinstance(content, str) else content
+                found, wanted = _digest_of(folder / path), _digest(data)
+                if found not in (None, wanted, ledger.get(path)):
+                    kept.append(path)
+                    continue
+                if found != wanted:
+                    _write(folder, path, data)
+                ledger[path] = wanted
         finally:
             _write_ledger(folder, ledger)
+    return kept
+
+
+def left_alone(file: Path) -> Diagnostic:
     help = f"delete it to have it generated again; pages and settings of your own belong in the project's {OWN_FOLDER}/"
     message = "sqlkiln did not write what this file holds, so it is left as it is"
-    return [warning("edited-docs", message, Location(str(folder / path)), help) for path in kept]
+    return warning("edited-docs", message, Location(str(file)), help)
 
 
 def publish(folder: Path, built: Path) -> None:
@@ -74,7 +77,7 @@ def publish(folder: Path, built: Path) -> None:
         ledger = read_ledger(folder)
         new = {f"{BUILT}/{file.relative_to(built).as_posix()}": file for file in built.rglob("*") if file.is_file()}
         gone = [path for path in ledger if path.startswith(f"{BUILT}/") and path not in new]
-        _check_inside(folder, {**new, **dict.fromkeys(gone)})
+        _check_inside(folder, [*gone, *new])
         _write_ledger(folder, ledger := ledger | dict.fromkeys(new, ""))
         for path in gone:
             _remove(folder, path)
@@ -94,7 +97,7 @@ def _writing(folder: Path) -> Iterator[None]:
         raise error("cannot-write", f"cannot write the site: {problem.strerror}", at) from None
 
 
-def _check_inside(folder: Path, files: Mapping[str, object]) -> None:
+def _check_inside(folder: Path, files: list[str]) -> None:
     for parent in {(folder / path).parent for path in files}:
         if not parent.resolve().is_relative_to(folder.resolve()):
             raise error("cannot-write", "this leads out of the site's folder", Location(str(parent)), "remove the link")
@@ -110,9 +113,14 @@ def _digest_of(file: Path) -> str | None:
 
 
 def _write_ledger(folder: Path, ledger: Mapping[str, str]) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    (aside := folder / ".sqlkiln-next").write_bytes(json.dumps(ledger, indent=0, sort_keys=True).encode() + b"\n")
-    aside.replace(folder / LEDGER)
+    _write(folder, LEDGER, json.dumps(ledger, indent=0, sort_keys=True).encode() + b"\n")
+
+
+def _write(folder: Path, path: str, data: bytes) -> None:
+    """Whole or not at all, since half a file would look like someone's edit."""
+    (folder / path).parent.mkdir(parents=True, exist_ok=True)
+    (aside := folder / ".sqlkiln-next").write_bytes(data)
+    aside.replace(folder / path)
 
 
 def _remove(folder: Path, path: str) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import escape
+from markupsafe import Markup, escape
 
 from sqlkiln.columns import Origin
 from sqlkiln.docs import overview, pictures, properties
@@ -19,6 +19,7 @@ from sqlkiln.docs.column_lineage import ColumnLineage, column_anchor
 from sqlkiln.docs.prose import Prose
 
 Planned = tuple[str, str, dict[str, Any]]  # a page's path, its template, and the template's values
+_LONGEST_UNBROKEN = 22
 _CALL = re.compile(r"(?<![\w.])(?:(\w+)\.)?(\w+)\s*\(")
 
 
@@ -48,6 +49,7 @@ def _templates() -> Environment:
     )
     templates.filters |= {
         "block": block,
+        "breakable": _breakable,
         "slug": slug,
         "column_anchor": column_anchor,
         "in_words": in_words,
@@ -55,6 +57,11 @@ def _templates() -> Environment:
         "number": "{:,}".format,
     }
     return templates
+
+
+def _breakable(name: str) -> str:
+    """A long name wraps between its words."""
+    return escape(name).replace("_", Markup("_<wbr>")) if len(name) > _LONGEST_UNBROKEN else name
 
 
 def _front_matter(title: str) -> str:
@@ -93,6 +100,7 @@ def _project_pages(catalog: Catalog, lineage: ColumnLineage, checks: dict[str, l
 def _node_pages(catalog: Catalog, lineage: ColumnLineage, checks: dict[str, list[Check]]) -> Iterator[Planned]:
     for id, entry in catalog.nodes.items():
         node, compiled = catalog.project.nodes[id], catalog.compiled(id)
+        own = [Origin(id, name) for name in lineage.columns[id]]
         by_column: dict[str | None, list[Check]] = {}
         for check in checks[id]:
             by_column.setdefault(check.column, []).append(check)
@@ -107,7 +115,8 @@ def _node_pages(catalog: Catalog, lineage: ColumnLineage, checks: dict[str, list
                 "is_inferred": compiled.shape.columns is not None,
                 "properties": properties.properties_of(node, catalog.project),
                 "checks": by_column,
-                "readers": [sorted(lineage.readers.get(Origin(id, name), ())) for name in lineage.columns[id]],
+                "readers": [sorted(lineage.readers.get(column, ())) for column in own],
+                "other_readers": [lineage.other_readers.get(column, ()) for column in own],
                 "picture": pictures.neighbours_picture(catalog, entry),
                 "listings": properties.listings_of(node, compiled),
                 "macros": catalog.by_label(compiled.macros),

@@ -12,8 +12,8 @@ from sqlkiln.docs.catalog import Catalog, Entry, slug
 from sqlkiln.docs.layout import ROW, Place, lay_out
 
 _CHARACTER = 7.3  # pixels, in the style sheet's monospace
-_PADDING = 26
-_GAP = 56
+_PADDING = 22
+_GAP = 40
 _LONGEST_LABEL = 40
 _MOST_NEIGHBOURS = 8
 _MOST_DRAWN = 60
@@ -55,6 +55,15 @@ def explorer_url(entry: Entry) -> str:
     return f"lineage.html#focus={entry.path}"
 
 
+def drawn_parents(catalog: Catalog) -> dict[str, list[str]]:
+    """A model that reads a seed through a source names the seed too, for dbt's sake. One way is enough to draw."""
+    drawn = {}
+    for id, parents in catalog.parents.items():
+        behind = {seed for near in parents if catalog.nodes[near].kind == "source" for seed in catalog.parents[near]}
+        drawn[id] = [parent for parent in parents if parent not in behind]
+    return drawn
+
+
 def neighbours_picture(catalog: Catalog, entry: Entry) -> Picture:
     def side(name: str, ids: list[str]) -> dict[str, Box]:
         entries = catalog.by_label(ids)
@@ -73,7 +82,7 @@ def neighbours_picture(catalog: Catalog, entry: Entry) -> Picture:
 def project_picture(catalog: Catalog) -> tuple[Picture, bool]:
     """A large project is drawn by folder. The flag says so."""
     if len(catalog.nodes) <= _MOST_DRAWN:
-        return _picture({id: _box(entry) for id, entry in catalog.nodes.items()}, catalog.parents), False
+        return _picture({id: _box(entry) for id, entry in catalog.nodes.items()}, drawn_parents(catalog)), False
     for depth in (4, 3, 2, 1):
         folder_of = {id: "/".join(entry.folder[:depth]) for id, entry in catalog.nodes.items()}
         sizes = Counter(folder_of.values())

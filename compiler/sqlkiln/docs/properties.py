@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sqlkiln.compilation.answers import UNANSWERED
+from sqlkiln.compilation.inquiry import UNANSWERED
 from sqlkiln.compilation.results import CompiledNode, CompiledProject
 from sqlkiln.diagnostics import Diagnostic
 from sqlkiln.docs.checks import in_words

@@ -55,7 +55,7 @@ class Prose:
             self._markdown.add_render_rule(token, _known_tags_only)
 
     def html(self, text: str, base: str = "../") -> Markup:
-        """`base` leads from the page to the top of the site."""
+        """`base` leads from the page to the top of the site. It is never empty, so no path can pass for a scheme."""
         text = text.strip()
         if _PLAIN.fullmatch(text) and "://" not in text:
             return Markup(f"<p>{text}</p>")

@@ -58,7 +58,7 @@
     dialog.showModal();
   }
 
-  for (const row of rows.filter((row) => row.querySelector(".sk-from a, .sk-to a"))) {
+  for (const row of rows.filter((row) => row.querySelector(".sk-from .sk-column, .sk-to .sk-column"))) {
     const button = element("button", { type: "button", "aria-label": `Trace ${nameIn(row)}` }, "Trace");
     button.onclick = () => trace(row);
     row.querySelector("th small").append(button);

@@ -58,7 +58,6 @@ window.sqlkiln = (() => {
     return all;
   });
 
-  const nodeLink = (page) => element("a", { class: `sk-node sk-${page.kind}`, href: page.url }, page.label);
   const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
   /** A modal dialog that a click outside it closes, as does following one of its links. */
@@ -66,6 +65,7 @@ window.sqlkiln = (() => {
     const made = element("dialog", { class: `sk-dialog ${style}`, "aria-label": label });
     made.addEventListener("click", ({ target }) => (target === made || target.closest("a")) && made.close());
     made.addEventListener("keydown", (event) => event.stopPropagation());
+    made.addEventListener("cancel", () => document.activeElement.blur()); // or its field would swallow the next key
     made.closer = element("button", { type: "button", class: "sk-close" }, "Close");
     made.closer.onclick = () => made.close();
     return document.body.appendChild(made);
@@ -96,5 +96,5 @@ window.sqlkiln = (() => {
     };
   }
 
-  return { data, once, table, element, shape, pages, columns, nodeLink, counted, dialog, chooser };
+  return { data, once, table, element, shape, pages, columns, counted, dialog, chooser };
 })();

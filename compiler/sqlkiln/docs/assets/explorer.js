@@ -5,7 +5,8 @@
   const { element, shape, counted } = sqlkiln;
   const explorer = document.querySelector(".sk-explorer");
   if (!explorer) return;
-  const [ROW, LANE, GAP] = [40, 12, 72];
+  const [ROW, LANE, GAP, WIDEST_GAP] = [40, 12, 48, 240];
+  const DRAWN_WHOLE = 200;
   const LEGIBLE = 0.3; // the scale below which names are not drawn
   const [svg, status, field, list, steps, showAll] = ["svg", ".sk-status", "input", ".sk-results", "select", "[data-do=all]"].map(
     (selector) => explorer.querySelector(selector),
@@ -43,13 +44,16 @@
       node.heights.slice(0, end - node.layer).forEach((height, step) => layers.get(node.layer + step)?.heights.set(node, height));
     }
     let [left, top, bottom] = [0, 0, 0];
-    for (const [number, layer] of [...layers].sort((a, b) => a[0] - b[0])) {
+    for (const [number, layer] of layers) {
       if (!isWhole) closeUp(layer.heights, (node) => (node.layer === number ? ROW : LANE));
       for (const height of layer.heights.values()) [top, bottom] = [Math.min(top, height), Math.max(bottom, height)];
-      layer.left = left;
-      left += layer.width + GAP;
     }
-    return { layers, width: Math.max(left - GAP, 0), top: top - ROW / 2, height: bottom - top + ROW };
+    const gap = Math.round(Math.min(WIDEST_GAP, Math.max(GAP, (bottom - top) / 12))); // steep edges need room
+    for (const [, layer] of [...layers].sort((a, b) => a[0] - b[0])) {
+      layer.left = left;
+      left += layer.width + gap;
+    }
+    return { layers, width: Math.max(left - gap, 0), top: top - ROW / 2, height: bottom - top + ROW };
   }
 
   /** Takes out the gaps that hidden nodes leave, and keeps the order. */
@@ -96,13 +100,43 @@
       { class: `sk-${node.kind}${isFocus ? " sk-focus" : ""}`, href: isFocus ? node.url : focusLink(node), "data-path": node.path },
       shape("title", {}, isFocus ? `Open the page of ${node.label}` : `${node.label} (${node.detail})`),
       shape("rect", { x: left, y: y - 14, width, height: 28, rx: 6 }),
-      shape("text", { x: left + 12, y: y + 4 }, node.text),
+      shape("text", { x: left + 11, y: y + 4 }, node.text),
     );
   }
 
   let focus, shown, scene;
+  const boxes = new Map();
+  const [edges, lit] = ["sk-edges", "sk-edges sk-lit"].map((style) => shape("path", { class: style }));
   const stage = svg.appendChild(shape("g"));
-  const lit = shape("path", { class: "sk-edges sk-lit" });
+
+  /** Of a large graph, only the nodes in sight are drawn, with their own edges. */
+  function paint() {
+    const [width, height] = [svg.clientWidth, svg.clientHeight];
+    const isInSight = (node) => {
+      const [x, y] = middleOf(node);
+      const isAcross = Math.abs(view.x + x * view.scale - width / 2) < width / 2 + 250 * view.scale;
+      return isAcross && Math.abs(view.y + y * view.scale - height / 2) < height / 2 + ROW * view.scale;
+    };
+    const wanted = shown.size > DRAWN_WHOLE ? new Set([...shown].filter(isInSight)) : shown;
+    const gone = [...boxes.keys()].filter((node) => !wanted.has(node));
+    const added = [...wanted].filter((node) => !boxes.has(node));
+    if (!gone.length && !added.length) return;
+    for (const node of gone) {
+      if (boxes.get(node) === document.activeElement) svg.focus({ preventScroll: true });
+      boxes.get(node).remove();
+      boxes.delete(node);
+    }
+    for (const node of added) boxes.set(node, stage.appendChild(box(node)));
+    const leaving = (node) => node.children.filter((child) => shown.has(child) && !wanted.has(child));
+    const paths = [...wanted].flatMap((node) => [...edgesInto(node), ...leaving(node).map((child) => edge(node, child))]);
+    edges.setAttribute("d", paths.join(""));
+  }
+
+  /** The middle node of the first layer. */
+  function first() {
+    const { heights } = [...scene.layers.values()].find((layer) => layer.left === 0);
+    return [...heights.keys()].sort((a, b) => heights.get(a) - heights.get(b))[heights.size >> 1];
+  }
 
   function draw() {
     const hadKeys = svg.contains(document.activeElement);
@@ -111,17 +145,17 @@
     shown = new Set(focus ? [focus, ...above, ...below] : nodes.values());
     scene = arranged(shown, !focus);
     lit.setAttribute("d", edgesOf(focus));
-    const drawn = document.createDocumentFragment();
-    drawn.append(shape("path", { class: "sk-edges", d: [...shown].flatMap(edgesInto).join("") }), lit);
-    for (const node of shown) drawn.append(box(node));
-    stage.replaceChildren(drawn);
+    stage.replaceChildren(edges, lit);
+    boxes.clear();
 
     steps.hidden = showAll.hidden = !focus;
     const hint = `${counted(nodes.size, "node")}. Choose one to see only its lineage. Drag to pan, and scroll to zoom.`;
     const counts = ` has ${counted(above.length, "node")} upstream and ${below.length.toLocaleString("en")} downstream. `;
     status.replaceChildren(...(focus ? [element("b", {}, focus.label), counts, element("a", { href: focus.url }, "Open its page")] : [hint]));
-    fit();
-    if (focus && view.scale < 0.55) look(middleOf(focus), 0.8);
+    // It opens where names can be read, even if not all of it fits.
+    if (focus && fitting() < 0.65) look(middleOf(focus), 0.9);
+    else if (fitting() < 0.5) look([(svg.clientWidth / 2 - 16) / 0.8, middleOf(first())[1]], 0.8);
+    else fit();
     if (hadKeys) svg.focus({ preventScroll: true });
   }
 
@@ -136,6 +170,7 @@
     view.y += down;
     stage.setAttribute("transform", `translate(${view.x} ${view.y}) scale(${view.scale})`);
     svg.classList.toggle("sk-far", view.scale < LEGIBLE);
+    paint();
   }
 
   function look([x, y], scale) {
@@ -226,5 +261,6 @@
 
   steps.addEventListener("change", draw);
   addEventListener("hashchange", draw);
+  addEventListener("resize", paint);
   draw();
 })();

@@ -2,7 +2,7 @@
 "use strict";
 
 (async () => {
-  const { element, nodeLink } = sqlkiln;
+  const { element } = sqlkiln;
   const navigation = document.querySelector(".md-nav--primary > .md-nav__list");
   if (!navigation) return;
 
@@ -31,12 +31,13 @@
       const rest = way[0] === name ? way.slice(1) : [];
       const fill = sqlkiln.once(() => details.appendChild(contents(folder.folders.get(name), rest)));
       details.addEventListener("toggle", fill);
-      if ((details.open = way[0] === name)) fill();
+      details.open = way[0] === name || (names.length === 1 && !folder.pages.length);
+      if (details.open) fill();
       return details;
     });
     const links = folder.pages.map((page) => {
-      const link = nodeLink(page);
-      link.title = page.label;
+      const words = page.label.split(/(?<=[_.])(?!_)/).flatMap((word) => [word, element("wbr")]);
+      const link = element("a", { class: `sk-node sk-${page.kind}`, href: page.url }, ...words);
       if (page === current) link.setAttribute("aria-current", "page");
       return link;
     });

@@ -18,7 +18,8 @@ theme:
       accent: custom
       toggle: {icon: material/weather-sunny, name: Switch to light}
 # The site has a search of its own, which knows columns and works from file://.
-plugins: []
+plugins:
+  - search: {enabled: false}
 markdown_extensions: [admonition]
 extra_css: [sqlkiln/frame.css, sqlkiln/pages.css, sqlkiln/graph.css]
 extra_javascript:
