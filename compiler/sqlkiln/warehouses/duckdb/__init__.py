@@ -2,6 +2,7 @@
 
 from sqlkiln.warehouses.duckdb import profile, scripting
 from sqlkiln.warehouses.duckdb.sql_rules import RULES
+from sqlkiln.warehouses.postgres.scripting import dollar_quoted
 from sqlkiln.warehouses.warehouse import Warehouse
 
 WAREHOUSE = Warehouse(
@@ -17,7 +18,7 @@ WAREHOUSE = Warehouse(
     max_name_bytes=None,
     crosses_databases=True,
     materializations=frozenset({"view", "table", "ephemeral", "incremental"}),
-    incremental_strategies=frozenset({"append", "delete+insert", "merge"}),
+    incremental_strategies=frozenset({"append", "delete+insert", "merge", "microbatch"}),
     option_keys=scripting.OPTION_KEYS,
     read_options=scripting.read_options,
     seed_types={
@@ -36,7 +37,8 @@ WAREHOUSE = Warehouse(
     splits_type_sizes=False,
     unsized_text_types=frozenset({"varchar"}),
     contract_equivalents=(),
-    run_values=scripting.RUN_VALUES,
+    # The script puts each batch's times in place of these, as literals that take the type of the column beside them.
+    run_values={**scripting.RUN_VALUES, "batch_start": "'<sqlkiln batch start>'", "batch_end": "'<sqlkiln batch end>'"},
     text_literal=scripting.text_literal,
-    script_filters=scripting.FILTERS,
+    script_filters={**scripting.FILTERS, "dollar_quoted": dollar_quoted},
 )

@@ -21,7 +21,7 @@ WAREHOUSE = Warehouse(
     max_name_bytes=63,
     crosses_databases=False,
     materializations=frozenset({"view", "table", "ephemeral", "incremental", "materialized_view"}),
-    incremental_strategies=frozenset({"append", "delete+insert", "merge"}),
+    incremental_strategies=frozenset({"append", "delete+insert", "merge", "microbatch"}),
     option_keys=scripting.OPTION_KEYS,
     read_options=scripting.read_options,
     seed_types={
@@ -43,7 +43,8 @@ WAREHOUSE = Warehouse(
         frozenset({"smallint", "integer"}),
         frozenset({"real", "double precision"}),
     ),
-    run_values=scripting.RUN_VALUES,
+    # The script puts each batch's times in place of these, as literals that take the type of the column beside them.
+    run_values={**scripting.RUN_VALUES, "batch_start": "'<sqlkiln batch start>'", "batch_end": "'<sqlkiln batch end>'"},
     text_literal=scripting.text_literal,
     script_filters=scripting.FILTERS,
 )
