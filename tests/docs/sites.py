@@ -30,7 +30,7 @@ sources:
 models:
   - name: backstage
     description: Never to be published.
-    config: {docs: {show: false}}
+    config: {docs: {show: "{{ var('publish', false) }}"}}
   - name: orders
     description: One row for each order.
     config: {meta: {owner: Finance, tier: gold}}

@@ -99,7 +99,8 @@ def _paths(ids: list[str], project: str) -> dict[str, str]:
 
 
 def _is_shown(node: Node) -> bool:
-    return node.kind in FOLDERS and bool((node.config.get("docs") or {}).get("show", True))
+    show = (node.config.get("docs") or {}).get("show", True)
+    return node.kind in FOLDERS and str(show).lower() not in ("false", "0")  # Jinja gives it as text
 
 
 def _seed_behind(source: CompiledNode | None) -> list[str]:

@@ -56,7 +56,7 @@ def lay_out(parents: Mapping[str, Sequence[str]]) -> dict[str, Place]:
 
 
 def _layers(parents: Mapping[str, Sequence[str]]) -> dict[str, int]:
-    """A node stands just right of its parents, unless its edges are shorter in all beside its children."""
+    """A node stands just right of its parents. One that has none stands just left of its children."""
     order = list(TopologicalSorter(parents).static_order())
     layer: dict[str, int] = {}
     children: dict[str, list[str]] = {id: [] for id in order}
@@ -64,8 +64,8 @@ def _layers(parents: Mapping[str, Sequence[str]]) -> dict[str, int]:
         layer[id] = max((layer[parent] + 1 for parent in parents[id]), default=0)
         for parent in parents[id]:
             children[parent].append(id)
-    for id in reversed(order):
-        if len(children[id]) > len(parents[id]):
+    for id in order:
+        if children[id] and not parents[id]:
             layer[id] = min(layer[child] for child in children[id]) - 1
     return layer
 
