@@ -236,3 +236,28 @@
     - files: {tests/fixtures/two_days.csv: "id,day,paid\n1,2024-01-01,false\n2,2024-01-05,\n"}
     - build: fails
       says: [first_run]
+
+- name: weeks_count_the_same_in_both_directions
+  steps:
+    - files:
+        models/m.sql: |
+          {% set early, late = dbt.date(2024, 1, 3), dbt.date(2024, 1, 17) %}
+          select {{ dbt.datediff(early, late, 'week') }} as forth, {{ dbt.datediff(late, early, 'week') }} as back
+    - build: ok
+    - query: select * from a.m
+      rows: [[2, -2]]
+
+- name: selected_table_loses_a_column_under_an_unselected_view
+  modes: [build]
+  steps:
+    - files:
+        models/t.sql: "{{ config(materialized='table') }} select 1 as id, 2 as gone"
+        models/v.sql: "{{ config(schema='other') }} select * from {{ ref('t') }}"
+    - build: ok
+    - files: {models/t.sql: "{{ config(materialized='table') }} select 3 as id"}
+    - build: ok
+      args: [--select, t]
+    - build: ok
+      args: [--select, v]
+    - query: select * from a_other.v
+      rows: [[3]]

@@ -8,6 +8,7 @@ from sqlkiln.bundling.steps import ordered_steps
 from sqlkiln.compilation.node_scripts import secret_guards
 from sqlkiln.compilation.results import CompiledProject, Script
 from sqlkiln.diagnostics import Location, error
+from sqlkiln.project.nodes import Node
 from sqlkiln.warehouses import plans
 from sqlkiln.warehouses.scripts import ScriptWriter
 from sqlkiln.warehouses.warehouse import TargetSettings
@@ -31,7 +32,9 @@ def bundle_of(project: CompiledProject, extra_files: Mapping[str, str | bytes] =
     _refuse_clashes(scripts, project)
     steps = ordered_steps(project.nodes, by_node)
     writer = ScriptWriter(project.warehouse)
-    setup = setup_script(writer, project.target, (script.relation for script in scripts if script.relation))
+    setup = setup_script(
+        writer, project.target, (script.relation for script in scripts if script.relation), project.nodes.values()
+    )
     others: dict[str, str | bytes] = {APPLY_FILE: _client_script(writer, (s for s in steps if s.kind != "freshness"))}
     if checks := [step for step in steps if step.kind == "freshness"]:
         others[FRESHNESS_FILE] = _client_script(writer, checks)
@@ -52,9 +55,16 @@ def bundle_of(project: CompiledProject, extra_files: Mapping[str, str | bytes] =
     return Bundle(listing, files | {manifest.FILE: manifest.to_json(listing)})
 
 
-def setup_script(writer: ScriptWriter, target: TargetSettings, relations: Iterable[plans.StoredName]) -> str:
+def setup_script(
+    writer: ScriptWriter, target: TargetSettings, relations: Iterable[plans.StoredName], nodes: Iterable[Node] = ()
+) -> str:
+    """It creates the schemas of `relations`. Those of `nodes` are only known to be the project's."""
     schemas = {(relation.database, relation.schema) for relation in relations}
-    text = writer.script(plans.Setup(schemas=tuple(sorted(schemas)), session=target.session))
+    places = {node.relation.schema: node.relation for node in nodes if node.relation and node.is_stored}
+    others = {writer.warehouse.stored_name(relation, target).schema for relation in places.values()}
+    others -= {schema for _, schema in schemas}
+    plan = plans.Setup(schemas=tuple(sorted(schemas)), other_schemas=tuple(sorted(others)), session=target.session)
+    text = writer.script(plan)
     return "\n".join([text, *map(writer.script, secret_guards(text))]) + "\n"
 
 

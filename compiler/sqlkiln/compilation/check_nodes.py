@@ -13,6 +13,7 @@ from sqlkiln.compilation.results import CompiledNode, Shape
 from sqlkiln.compilation.statements import sorted_statements, statement_scripts
 from sqlkiln.diagnostics import Diagnostic
 from sqlkiln.facts.questions import ColumnsOf, question_key
+from sqlkiln.templating.generic_tests import is_plain
 from sqlkiln.templating.render import Render
 from sqlkiln.warehouses import plans
 
@@ -21,7 +22,7 @@ def compile_test(render: Render, answers: Answers) -> CompiledNode:
     node, reader, writer = render.node, answers.reader, answers.world.writer
     diagnostics: list[Diagnostic] = []
     query = render_query(render, answers)
-    used = analysed(query.own, answers, diagnostics).used
+    used = _tested_column(answers) or analysed(query.own, answers, diagnostics).used
     select, guards = query.whole, query.guards
     if (limit := node.config.get("limit")) is not None:
         select = writer.render("scripts/limited.sql", select=select, limit=limit)
@@ -41,6 +42,16 @@ def compile_test(render: Render, answers: Answers) -> CompiledNode:
     )
     scripts.append(script(reader, node, "test", "\n".join([*opening, writer.script(check)]), guards=guards))
     return CompiledNode(query.whole, scripts=tuple(scripts), used=used, diagnostics=tuple(diagnostics))
+
+
+def _tested_column(answers: Answers) -> tuple[Origin] | None:
+    """Most tests are of one column that is plainly there, and need no analysis."""
+    test, warehouse = answers.node.test, answers.world.warehouse
+    if test and test.column and is_plain(answers.node, answers.world.scene.library):
+        subject, name = answers.published(test.subject_id), warehouse.stored_column(test.column)
+        if subject and any(column.name == name for column in subject.shape.columns or ()):
+            return (Origin(test.subject_id, name),)
+    return None
 
 
 def compile_analysis(render: Render, answers: Answers) -> CompiledNode:

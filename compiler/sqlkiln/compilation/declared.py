@@ -33,7 +33,7 @@ def code_node(first: FirstPass) -> Node:
         if node.at.path.endswith(".py"):
             render.references = dict.fromkeys(_python_references(node.code))
         else:
-            render.text(node.code, node.at, once=True)
+            render.text(node.code, node.at)
     except RenderError:
         if node.is_enabled:
             raise

@@ -28,7 +28,7 @@ class RenderedQuery(Struct, frozen=True):
 def render_query(render: Render, answers: Answers) -> RenderedQuery:
     node = render.node
     answers.ephemerals = {}
-    text = render_test(render) if node.test else render.text(node.code, node.at, once=True)
+    text = render_test(render) if node.test else render.text(node.code, node.at)
     own = answers.finished(sql_text.without_semicolon(text, answers.syntax))
     if node.kind != "analysis":
         if (";" in own or own.startswith(("--", "/*")) or not own) and len(

@@ -15,7 +15,7 @@ from sqlkiln.project import config as configs
 from sqlkiln.project.generic_tests import DeclaredTest, declared_tests
 from sqlkiln.project.nodes import GenericTest, Node, Reference
 from sqlkiln.templating.failures import RenderError
-from sqlkiln.templating.generic_tests import render_test
+from sqlkiln.templating.generic_tests import is_plain, render_test
 
 
 def test_nodes(first: FirstPass, subject: Node) -> list[Node]:
@@ -79,10 +79,13 @@ def _parsed(first: FirstPass, node: Node, declared: DeclaredTest, subject: Node)
     node = replace(node, config=first.config(node, inherited, own), description=first.text(declared.description))
     if not node.is_enabled:
         return node
-    render = first.render_of(node)
-    render.forgives_missing_vars = True
-    render_test(render)
-    if calls := [first.checked(call, lambda _: node.at) for call in render.config_calls]:
-        node = replace(node, config=first.config(node, inherited, *calls, own))
-    node = replace(node, references=tuple(render.references))
+    if node.test and is_plain(node, first.world.scene.library):
+        node = replace(node, references=(node.test.subject,))
+    else:
+        render = first.render_of(node)
+        render.forgives_missing_vars = True
+        render_test(render)
+        if calls := [first.checked(call, lambda _: node.at) for call in render.config_calls]:
+            node = replace(node, config=first.config(node, inherited, *calls, own))
+        node = replace(node, references=tuple(render.references))
     return first.named(node) if stores_failures(node, first) else node

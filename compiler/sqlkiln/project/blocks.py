@@ -9,7 +9,7 @@ from sqlkiln.diagnostics import Location, error
 from sqlkiln.project.nodes import DocBlock, Macro
 
 _STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-_TAG = re.compile(
+TAG = re.compile(
     rf"""\{{\#.*?\#\}}
     | \{{%[-+]?\s*raw\s*[-+]?%\}}.*?\{{%[-+]?\s*endraw\s*[-+]?%\}}
     | \{{\{{(?:{_STRING}|[^}}'"]|\}}(?!\}}))*+\}}\}}
@@ -29,7 +29,7 @@ class Block(Struct, frozen=True):
 
 def find_blocks(text: str, path: str, words: tuple[str, ...]) -> Iterator[Block]:
     opening, depth, line, counted = None, 0, 1, 0
-    for tag in _TAG.finditer(text):
+    for tag in TAG.finditer(text):
         word = tag["word"]
         if opening is None:
             if word in words:

@@ -64,7 +64,9 @@ class Session:
                     read_only=self._read_only,
                 )
             )
-            self._setup = setup_script(compiler.jobs.world.writer, compiler.configuration.target, self._relations)
+            self._setup = setup_script(
+                compiler.jobs.world.writer, compiler.configuration.target, self._relations, compiler.nodes.values()
+            )
             self._run.apply(self._setup, [], str)
         return self._run
 

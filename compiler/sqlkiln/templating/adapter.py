@@ -13,6 +13,7 @@ from sqlkiln.templating.node_views import copied
 from sqlkiln.templating.relations import Relation, RelationFactory, name_of, relation_for
 from sqlkiln.templating.render import Render, Scene
 from sqlkiln.templating.result_tables import ResultTable
+from sqlkiln.templating.sandbox import Direct
 
 _DONE_BY_MACROS = ("create_schema", "drop_schema", "drop_relation", "truncate_relation", "rename_relation")
 
@@ -51,7 +52,7 @@ class Adapter:
 
     def __getitem__(self, name: str) -> Any:
         if name in _DONE_BY_MACROS:
-            return partial(self._run_macro, name)
+            return Direct(self._run_macro, name)
         return self._render.undefined(f"sqlkiln has no adapter.{name}")
 
     def _run_macro(self, name: str, *args: Any, **kwargs: Any) -> Any:

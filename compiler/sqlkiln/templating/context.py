@@ -1,7 +1,7 @@
 """The names of dbt's Jinja context, each made from a Render when a template first uses it."""
 
 from collections.abc import Callable, Mapping
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, NoReturn
 
 from sqlkiln.diagnostics import Diagnostic, Location, warning
@@ -17,6 +17,7 @@ from sqlkiln.templating.later import LaterList, LaterMapping
 from sqlkiln.templating.node_views import copied, graph_view, node_view, result_views
 from sqlkiln.templating.relations import Relation, RelationFactory, read_as, relation_for, stand_in
 from sqlkiln.templating.render import Render
+from sqlkiln.templating.sandbox import Direct
 from sqlkiln.templating.values import UNSET
 
 
@@ -269,7 +270,7 @@ def _model(render: Render) -> dict[str, Any]:
 
 
 def _method(function: Callable[..., Any]) -> Callable[[Render], Any]:
-    return lambda render: partial(function, render)
+    return lambda render: Direct(function, render)
 
 
 def _constant(value: Any) -> Callable[[Render], Any]:
@@ -306,7 +307,7 @@ MEMBERS: Mapping[str, Callable[[Render], Any]] = {
         }
     ),
     "log": _method(_log),
-    "print": lambda render: partial(_log, render, info=True),
+    "print": lambda render: Direct(_log, render, info=True),
     "statement": _method(_statement),
     "run_query": _method(run_statements),
     "load_result": lambda render: render.stored_results.get,

@@ -4,13 +4,29 @@ import re
 from typing import Any
 
 from sqlkiln.diagnostics import did_you_mean
-from sqlkiln.project.nodes import GenericTest, Macro
+from sqlkiln.project.nodes import GenericTest, Macro, Node
 from sqlkiln.templating.context import refer
 from sqlkiln.templating.failures import RenderError
+from sqlkiln.templating.macros import MacroLibrary
 from sqlkiln.templating.render import Render
-from sqlkiln.templating.values import map_strings
+from sqlkiln.templating.values import has_jinja, map_strings
 
+_PLAIN_TESTS = {"unique": {"column_name"}, "not_null": {"column_name"}, "accepted_values": {"column_name", "values"}}
 _BARE_CALL = re.compile(r"\s*(env_var|ref|var|source|doc)\s*\(.+\)\s*")
+
+
+def is_plain(node: Node, library: MacroLibrary) -> bool:
+    """A test of ours, on one column of the whole relation. It has no refs or config to find, and names nothing else."""
+    test, macros = node.test, library.visible(node.package, node.package)
+    if not test or test.namespace or test.name not in _PLAIN_TESTS or not test.column or node.config.get("where"):
+        return False
+    is_ours = all(
+        macros[name].name.startswith("default__") and not macros[name].at.path
+        for name in (f"test_{test.name}", "get_where_subquery")
+    )
+    values = test.arguments.get("values", [])
+    is_fixed = isinstance(values, list) and not any(has_jinja(str(value)) or "(" in str(value) for value in values)
+    return is_ours and is_fixed and test.arguments.keys() == _PLAIN_TESTS[test.name]
 
 
 def render_test(render: Render) -> str:

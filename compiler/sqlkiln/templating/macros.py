@@ -30,6 +30,11 @@ class MacroLibrary:
         for macro in (*_built_in(warehouse), *macros):
             self.by_package[macro.package][macro.name] = macro
         self._visible: dict[tuple[str, str], dict[str, Macro]] = {}
+        built_in = self.by_package[BUILT_IN]
+        for name in list(built_in):
+            # A dispatch that can only end at our own default is not worth making.
+            if (default := built_in.get(f"default__{name}")) and self.dispatch(name, BUILT_IN, BUILT_IN) is default:
+                built_in[name] = default
 
     def visible(self, node_package: str, macro_package: str) -> Mapping[str, Macro]:
         """What a bare name means: the node's package wins, then the project, sqlkiln, and the caller's package."""

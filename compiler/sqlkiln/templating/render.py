@@ -73,27 +73,32 @@ class Render:
         else:
             self.overrides[bare] = value if bare in ("invocation_id", "run_started_at") else lambda *_, **__: value
 
-    def text(self, source: str, at: Location, *, once: bool = False) -> str:
-        """`once` says that no other node has this text."""
-        return str(self._evaluate(source, at, once)) if has_jinja(source) else source
+    def text(self, source: str, at: Location) -> str:
+        return str(self._evaluate(source, at)) if has_jinja(source) else source
 
     def value(self, value: Any, at: Location) -> Any:
         def render(text: str) -> Any:
-            rendered = self._evaluate(as_expression(text), at, False) if has_jinja(text) else text
+            rendered = self._evaluate(as_expression(text), at) if has_jinja(text) else text
             return "" if isinstance(rendered, Undefined) else rendered
 
         return map_strings(value, render)
 
-    def _evaluate(self, source: str, at: Location, once: bool) -> Any:
-        template = None
+    def _evaluate(self, source: str, at: Location) -> Any:
+        box, scope = self.scene.sandbox, self.scope(self.node.package)
+        template, line, parts = None, 0, []
         try:
             self._descend()
-            template = self.scene.sandbox.template(source, self.execute, keep=not once)
-            return sandbox.run(template, self.scope(self.node.package))[0]
+            for piece in box.pieces(source):
+                parts.append(piece.text)
+                if piece.source:
+                    template, line = None, piece.line
+                    template = box.template(piece.source, self.execute)
+                    parts.append(sandbox.run(template, scope, piece.strings)[0])
+            return "".join(parts)
         except Return as returned:
             return returned.value
         except Exception as problem:
-            raise self._explained(located(problem, template, at)) from None
+            raise self._explained(located(problem, template, Location(at.path, at.line and at.line + line))) from None
         finally:
             self._depth -= 1
 
@@ -139,7 +144,7 @@ class Render:
         return failure
 
     def bound(self, macro: Macro) -> Callable[..., Any]:
-        return lambda *args, **kwargs: self.call(macro, *args, **kwargs)
+        return sandbox.Direct(self.call, macro)
 
     def scope(self, package: str) -> "Scope":
         if package not in self._scopes:

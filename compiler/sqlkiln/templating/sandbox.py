@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Mapping
+from functools import partial
 from types import CodeType
 from typing import Any
 
@@ -14,6 +15,7 @@ from sqlkiln.project.nodes import Macro
 from sqlkiln.templating.failures import RenderError
 from sqlkiln.templating.functions import FILTERS
 from sqlkiln.templating.macros import compilable
+from sqlkiln.templating.pieces import STRINGS, Piece, pieces_of
 
 _LARGEST_POWER_BITS = 100_000
 
@@ -27,6 +29,12 @@ class _Blank(ChainableUndefined):
         return self
 
 
+class Direct(partial[Any]):
+    """A function of ours that a template may call."""
+
+    func = args = keywords = None  # type: ignore[assignment]  # or a template could reach what it holds
+
+
 class _Environment(SandboxedEnvironment):
     intercepted_binops = frozenset({"*", "**"})
 
@@ -34,6 +42,14 @@ class _Environment(SandboxedEnvironment):
         extensions = ["jinja2.ext.do", "jinja2.ext.loopcontrols"]
         super().__init__(extensions=extensions, undefined=undefined, optimized=False, cache_size=0)
         self.filters |= FILTERS
+
+    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        """Our own functions need none of Jinja's checks, and they are most of the calls."""
+        if not isinstance(function, Direct):
+            return super().call(context, function, *args, **kwargs)
+        kwargs.pop("_loop_vars", None)
+        kwargs.pop("_block_vars", None)
+        return function(*args, **kwargs)
 
     def call_binop(self, context: Context, symbol: str, left: Any, right: Any) -> Any:
         if symbol == "**":
@@ -51,19 +67,23 @@ class Sandbox:
 
     def __init__(self) -> None:
         self._environments = {False: _Environment(_Blank), True: _Environment(Undefined)}
+        self._pieces: dict[str, list[Piece]] = {}
         self._code: dict[str, CodeType] = {}
         self._templates: dict[tuple[str, bool], Template] = {}
 
-    def template(self, source: str, execute: bool, *, keep: bool = True) -> Template:
+    def template(self, source: str, execute: bool) -> Template:
         if (template := self._templates.get((source, execute))) is None:
-            environment = self._environments[execute]
             if source not in self._code:
                 # Constants are folded while compiling, which must not forgive what the second pass would not.
                 self._code[source] = self._environments[True].compile(source)
-            template = Template.from_code(environment, self._code[source], {})
-            if keep:
-                self._templates[source, execute] = template
+            template = Template.from_code(self._environments[execute], self._code[source], {})
+            self._templates[source, execute] = template
         return template
+
+    def pieces(self, source: str) -> list[Piece]:
+        if (pieces := self._pieces.get(source)) is None:
+            pieces = self._pieces[source] = pieces_of(source)
+        return pieces
 
     def macro_template(self, macro: Macro, execute: bool) -> Template:
         if (template := self._templates.get((macro.code, execute))) is None:
@@ -74,8 +94,10 @@ class Sandbox:
         return self._environments[execute].undefined
 
 
-def run(template: Template, scope: Mapping[str, Any]) -> tuple[str, Context]:
+def run(template: Template, scope: Mapping[str, Any], strings: tuple[str, ...] = ()) -> tuple[str, Context]:
     context = Context(template.environment, scope, None, {})  # type: ignore[arg-type]
+    for index, string in enumerate(strings):
+        context.vars[f"{STRINGS}_{index}"] = string
     parts, size = [], 0
     for part in template.root_render_func(context):
         parts.append(part)

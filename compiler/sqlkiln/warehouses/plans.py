@@ -174,6 +174,7 @@ class Setup(Struct, frozen=True, kw_only=True):
 
     template: ClassVar[str] = "setup"
     schemas: tuple[tuple[str, str], ...]  # (database, schema) pairs to create, as in StoredName
+    other_schemas: tuple[str, ...] = ()  # the project's too, but nothing that is selected goes there
     session: dict[str, Any] = {}  # the profile's session settings, as the warehouse's `read_profile` returns them
 
 
