@@ -22,7 +22,12 @@ begin
     end;
   end loop;
 
-  perform set_config('sqlkiln.schemas', schemas::text, false);
+  perform set_config('sqlkiln.schemas', {% if plan.other_schemas %}
+(schemas || array[{{ plan.other_schemas | map("literal") | join(", ") }}])
+{%- else %}
+schemas
+{%- endif %}
+::text, false);
   perform set_config('sqlkiln.invocation_id', gen_random_uuid()::text, false);
   perform set_config(
     'sqlkiln.run_started_at', to_char(now() at time zone 'UTC', 'YYYY-MM-DD HH24:MI:SS.US"+00:00"'), false);
@@ -31,8 +36,11 @@ begin
   if current_setting('lock_timeout') = '0' then
     set lock_timeout = '10s';
   end if;
+  -- The name tells this run's other connections from readers, which may well use the same client.
   if current_setting('application_name') in ('', 'psql') then
     set application_name = 'sqlkiln';
+  elsif current_setting('application_name') not like 'sqlkiln%' then
+    perform set_config('application_name', 'sqlkiln: ' || current_setting('application_name'), false);
   end if;
   begin
     set client_connection_check_interval = '1s';  -- Stop work, and free its locks, if the client dies.

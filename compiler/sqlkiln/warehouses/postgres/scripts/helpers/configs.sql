@@ -67,3 +67,18 @@ begin
     perform pg_temp.copy_index(item, fresh);
   end loop;
 end $$;
+
+
+-- A setting ends with the session, so a view that reads the run's id or start time takes their values instead.
+create or replace procedure pg_temp.keep_run_values(staged regclass)
+language plpgsql as $$
+declare
+  definition text := pg_get_viewdef(staged);
+  setting text;
+begin
+  foreach setting in array array['sqlkiln.invocation_id', 'sqlkiln.run_started_at'] loop
+    definition := replace(
+      definition, format('current_setting(%L::text)', setting), format('%L::text', current_setting(setting)));
+  end loop;
+  execute format('create or replace view %s as %s', staged, definition);
+end $$;
