@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 from sqlglot import exp
 
-from sqlkiln.analysis.comparison_items import Items, fingerprint, is_star, name_key
+from sqlkiln.analysis.comparison_items import Items, blurred_words, fingerprint, is_star, name_key
 from sqlkiln.analysis.comparison_marks import NONE, Delta, Marks, Reason, Tables, merged
 from sqlkiln.analysis.parsing import CannotFollowError, parsed
 from sqlkiln.warehouses.warehouse import Warehouse
@@ -34,7 +34,11 @@ def compare(old_sql: str, new_sql: str, tables: Tables, warehouse: Warehouse) ->
             if old_sql == new_sql:
                 return comparison.query(new, new, _Scope())
             with parsed(old_sql, warehouse.rules) as old:
-                return comparison.query(old, new, _Scope())
+                delta = comparison.query(old, new, _Scope())
+        looks_harmless = Reason.REMOVED not in delta.layout and (delta.rows | delta.any_value).isdisjoint(Reason)
+        if looks_harmless and blurred_words(old_sql, warehouse) - blurred_words(new_sql, warehouse):
+            return replace(delta, every=delta.every | {Reason.EXPRESSION})
+        return delta
     except Exception:  # as in a compile, SQL that sqlglot cannot read is no fault of the author's
         return None
 
@@ -67,7 +71,7 @@ class _Comparison:
         clauses = [node.args.get("with_") for node in (old, new)]
         if type(old) is not type(new) or any(clause and clause.args.get("recursive") for clause in clauses):
             return self.opaque(old, new, scope)
-        ctes = [clause.expressions if clause else [] for clause in clauses]
+        ctes: list[list[exp.Expr]] = [clause.expressions if clause else [] for clause in clauses]
         scope = self.with_ctes(ctes[0], ctes[1], scope)
         if isinstance(new, exp.Select):
             return self.select(old, new, scope)

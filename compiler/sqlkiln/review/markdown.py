@@ -31,7 +31,9 @@ def as_markdown(report: Report) -> str:
     scripts = [script for change in report.changes for script in change.scripts]
     scripts.sort(key=lambda script: script.file.startswith("tests/"))
     diffs = _as_many_as_fit(map(_script, scripts), room - sum(map(_size, entries)))
-    if scripts:
+    if scripts and not diffs:
+        closing.append(f"The SQL of {counted(len(scripts), 'script')} did not fit.")
+    elif scripts:
         missing = [f"{counted(len(scripts) - len(diffs), 'more script')} did not fit."] * (len(diffs) < len(scripts))
         closing += [
             f"<details><summary>SQL of {counted(len(scripts), 'script')}</summary>",
