@@ -1,0 +1,12 @@
+with renamed as (
+    select
+        id,
+        customer_id,
+        status,
+        ordered_on,
+        {{ dollars('cents') }} as amount
+    from {{ ref('raw_orders') }}
+    where cents > {{ var('least_amount') }}
+)
+
+select * from renamed

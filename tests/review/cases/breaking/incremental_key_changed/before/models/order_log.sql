@@ -1,0 +1,6 @@
+{{ config(materialized='incremental', unique_key='id') }}
+
+select id, status, cents from {{ ref('raw_orders') }}
+{% if is_incremental() %}
+where id > (select max(id) from {{ this }})
+{% endif %}

@@ -1,0 +1,8 @@
+{{ config(materialized='table', grants={'select': ['finance', 'sales']}) }}
+
+select
+    c.name,
+    sum(o.amount) as total
+from {{ ref('stg_orders') }} as o
+join {{ source('analytics', 'stg_customers') }} as c on c.id = o.customer_id
+group by 1

@@ -1,0 +1,9 @@
+models:
+  - name: orders
+    columns:
+      - name: id
+        data_tests: [unique]
+      - name: status
+        data_tests:
+          - accepted_values:
+              arguments: {values: [new, paid]}

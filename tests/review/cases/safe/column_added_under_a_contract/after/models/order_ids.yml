@@ -1,0 +1,11 @@
+models:
+  - name: order_ids
+    config:
+      materialized: table
+      contract: {enforced: true}
+    columns:
+      - name: id
+        data_type: integer
+        constraints: [{type: not_null}]
+      - name: status
+        data_type: text

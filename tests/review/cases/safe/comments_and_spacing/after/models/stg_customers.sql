@@ -1,0 +1,2 @@
+{# From the CRM. #}
+select id, name from {{ source('crm', 'customers') }}

@@ -1,0 +1,5 @@
+models:
+  - name: paid_orders
+    columns:
+      - name: id
+        data_tests: [unique]

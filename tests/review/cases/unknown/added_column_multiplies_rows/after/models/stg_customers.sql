@@ -1,0 +1,1 @@
+select id, name, unnest(emails) as email from {{ source('crm', 'customers') }}

@@ -1,0 +1,1 @@
+select distinct status, customer_id from {{ ref('stg_orders') }}

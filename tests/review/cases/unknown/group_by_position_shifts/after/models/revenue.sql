@@ -1,0 +1,9 @@
+{{ config(materialized='table', grants={'select': ['finance', 'sales']}) }}
+
+select
+    upper(c.name) as shout,
+    c.name,
+    sum(o.amount) as total
+from {{ ref('stg_orders') }} as o
+join {{ ref('stg_customers') }} as c on c.id = o.customer_id
+group by 1, 2

@@ -1,0 +1,1 @@
+{% macro prune() %}delete from {{ this }} where total < 1000{% endmacro %}

@@ -1,0 +1,2 @@
+{{ config(materialized='table') }}
+select id, name from {{ source('crm', 'customers') }}

@@ -1,0 +1,4 @@
+name: shop
+profile: shop
+vars:
+  least_amount: 0

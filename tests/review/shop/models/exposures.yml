@@ -1,0 +1,5 @@
+exposures:
+  - name: board_report
+    type: dashboard
+    owner: {name: Finance}
+    depends_on: [ref('revenue')]

@@ -1,0 +1,8 @@
+sources:
+  - name: crm
+    tables:
+      - name: customers
+        config:
+          loaded_at_field: loaded_at
+          freshness:
+            error_after: {count: 12, period: hour}
