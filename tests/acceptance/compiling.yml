@@ -165,10 +165,7 @@
 - name: columns_that_a_hook_adds_draw_no_error
   steps:
     - files:
-        models/t.sql: "{{ config(materialized='table', post_hook='alter table {{ this }} add extra int not null default 5') }} select 1 as id"
         models/v.sql: select extra from {{ ref('t') }}
-    - build: any
-    - files:
         models/t.sql: "{{ config(materialized='table', post_hook='alter table {{ this }} add extra int default 5') }} select 1 as id"
     - build: ok
     - query: select extra from a.v
@@ -193,6 +190,11 @@
     - build: ok
     - query: select (select sum(id) from a."both"), (select era from a.people_v1), (select id from a.people_v2)
       rows: [[3, old, 2]]
+    - files: {models/u.yml: "unit_tests: [{name: is_two, model: people, given: [], expect: {rows: [{id: 2}]}}]"}
+    - build: fails
+      says: [is_two_v1]
+    - files: {models/u.yml: "unit_tests: [{name: is_two, model: people, versions: {exclude: [1]}, given: [], expect: {rows: [{id: 2}]}}]"}
+    - build: ok
     - files:
         models/people.sql: "{{ config(access='private') }} select 2 as id"
     - build: fails

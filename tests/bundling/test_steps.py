@@ -29,11 +29,11 @@ models: [{name: a, columns: [{name: id, data_tests: [unique]}]}]
 def test_tests_come_before_what_depends_on_them(project):
     assert list(steps_of(project.write(FILES)).items()) == [
         ("z_raw", []),
-        ("other", []),
         ("a", ["z_raw"]),
         ("unique_a_id", ["a"]),
-        ("across", ["a", "other"]),
         ("b", ["a", "unique_a_id"]),
+        ("other", []),
+        ("across", ["a", "other"]),
         ("joined", ["across", "b", "other"]),
         ("last", ["joined"]),
     ]

@@ -82,30 +82,28 @@ def _joint_tests(nodes: Mapping[str, Node], tests: list[Node]) -> dict[str, list
 def _in_order(
     nodes: Mapping[str, Node], scripts: Mapping[str, tuple[Script, ...]], needs: Mapping[str, tuple[str, ...]]
 ) -> list[Step]:
-    """By depth, then by name. A new step therefore moves only those that depend on it."""
-    depths = _depths(needs)
-    placed = []
+    """Within a phase, each step follows the last of its needs, and steps that follow the same one go by name.
+
+    A new step therefore moves only those that depend on it, and two new steps seldom land side by side in a merge.
+    """
+    steps: dict[str, Step] = {}
+    phases: dict[str, tuple[int, int]] = {}
     for id, node in nodes.items():
-        phase = PHASES.get(node.details.get("when", node.kind), MIDDLE_PHASE)
         for script in scripts.get(id, ()):
-            if script.step in needs:
+            if (step := script.step) in needs:
                 kind = "seed" if node.kind == "seed" else script.kind
                 relation = script.relation.sql if script.relation else None
-                step = Step(
-                    script.step, kind, script.file, relation, needs[script.step], script.checksum, script.transaction
-                )
-                placed.append((phase, node.details.get("position", 0), depths[script.step], script.file, step))
-    return [step for *_, step in sorted(placed)]
+                steps[step] = Step(step, kind, script.file, relation, needs[step], script.checksum, script.transaction)
+                phases[step] = (PHASES.get(kind, MIDDLE_PHASE), node.details.get("position", 0))
 
-
-def _depths(needs: Mapping[str, tuple[str, ...]]) -> dict[str, int]:
-    depths: dict[str, int] = {}
-    stack = list(needs)[::-1]
+    # The way to a step: the files of the steps that it follows, then its own. These sort in the wanted order.
+    ways: dict[str, tuple[str, ...]] = {}
+    stack = list(steps)[::-1]
     while stack:
-        step = stack.pop()
-        if step not in depths:
-            if unknown := [need for need in needs[step] if need not in depths]:
+        if (step := stack.pop()) not in ways:
+            if unknown := [need for need in needs[step] if need not in ways]:
                 stack += [step, *unknown]
             else:
-                depths[step] = 1 + max([depths[need] for need in needs[step]], default=0)
-    return depths
+                before = [ways[need] for need in needs[step] if phases[need] == phases[step]]
+                ways[step] = (*max(before, default=()), steps[step].file)
+    return sorted(steps.values(), key=lambda step: (phases[step.id], ways[step.id]))

@@ -27,6 +27,5 @@ def command(**given: Any) -> None:
         recording = record(options.options_from(given), progress)
     terminal.report_or_stop(recording.project.diagnostics)
     changed = f"{recording.changed} changed" if recording.changed else "no change"
-    terminal.say(
-        f"Recorded {terminal.plural(recording.answers, 'answer')} in {lock_name(recording.project.target_name)} ({changed})."
-    )
+    answers, file = terminal.plural(recording.answers, "answer"), lock_name(recording.project.target_name)
+    terminal.say(f"Recorded {answers} in {file} ({changed}).")

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,6 +16,7 @@ from sqlkiln.diagnostics import Diagnostic, Location, ProjectError
 from sqlkiln_apply.report import printable
 
 _COLOURS = {"error": "red", "warning": "yellow"}
+_WORKFLOW_COMMAND = re.compile(r"(?m)(^\s*:(?=:)|##(?=\[))(.)")
 _LONGEST_LINE = 200
 _LONGEST_CELL = 40
 _QUIET_SECONDS = 0.7
@@ -27,7 +29,13 @@ def setting(name: str) -> Any:
 
 def echo(text: str = "", *, err: bool = False) -> None:
     colour = False if os.environ.get("NO_COLOR") else setting("use_colors")
+    if _in_github_actions():
+        text = _WORKFLOW_COMMAND.sub(r"\1 \2", text)  # or a project's text could give the runner orders
     click.echo(text, file=sys.stderr if err else sys.stdout, color=colour)
+
+
+def _in_github_actions() -> bool:
+    return os.environ.get("GITHUB_ACTIONS") == "true"
 
 
 def say(text: str) -> None:
@@ -51,8 +59,8 @@ def report(diagnostics: Iterable[Diagnostic]) -> None:
     for diagnostic in ordered:
         if diagnostic.severity == "error" or not setting("quiet"):
             echo(formatted(diagnostic), err=True)
-        if os.environ.get("GITHUB_ACTIONS") == "true" and diagnostic.severity != "note":
-            echo(_annotation(diagnostic), err=True)
+        if _in_github_actions() and diagnostic.severity != "note":
+            click.echo(_annotation(diagnostic), err=True)
     if (errors := sum(diagnostic.severity == "error" for diagnostic in ordered)) > 1:
         echo(click.style(f"Found {errors} errors.", bold=True), err=True)
 

@@ -173,7 +173,7 @@ class Answers:
             )
         rows = self.answer(ColumnsOf(self.world.stored(relation))).rows
         if not rows and built and built[1].shape.exists:
-            message = f"the columns of {built[0].name} cannot be inferred, and it had not been built when the warehouse was asked"
+            message = f"the columns of {built[0].name} cannot be inferred, and the warehouse did not have it"
             raise RenderError(
                 "stale-answer", message, f"run `sqlkiln build --select +{built[0].name}`, then `sqlkiln record`"
             )

@@ -181,7 +181,7 @@ def unit_test(first: FirstPass) -> Node:
         references=(Reference("ref", None, values["model"]),),
         details={
             "model": values["model"],
-            "versions": values.get("versions") or {},
+            "versions": dict(values.get("versions") or {}),
             "given": [fixture(given, "given", index) for index, given in enumerate(values.get("given") or ())],
             "expect": fixture(values["expect"], "expect"),
             "overrides": {

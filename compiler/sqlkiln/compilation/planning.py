@@ -83,7 +83,7 @@ def shared_settings(node: Node, world: World) -> dict[str, Any]:
     warehouse, config = world.warehouse, node.config
     relation = world.stored(node.relation)
     if relation.database and not warehouse.crosses_databases:
-        message = f'{node.name} is set to the database "{relation.database}", which a {warehouse.title} connection cannot reach'
+        message = f'a {warehouse.title} connection cannot build {node.name} in the database "{relation.database}"'
         raise _invalid(node, "database", message, "remove the config, or give it a target of its own")
     for name in (relation.schema, relation.name):
         check_length(name, node, world)

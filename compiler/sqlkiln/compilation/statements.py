@@ -15,6 +15,14 @@ _TRANSACTION_CONTROL = re.compile(r"(?i)\s*(begin|commit|start)(\s+(transaction|
 _NEEDS_NO_TRANSACTION = re.compile(
     r"(?i)\s*(vacuum|(force\s+)?checkpoint|(create|drop)\s+(unique\s+)?index\s+concurrently|reindex\b[^;]*concurrently)\b"
 )
+_CHANGES_COLUMNS = re.compile(
+    r"""\b(drop|create\s+or\s+replace)\s+(table|view|materialized)\b
+    | \balter\s+(table|view|materialized)\b.*\b(
+        (add|drop)\s++(?!(constraint|primary|unique|foreign|check|exclude|not\s+null|default)\b)
+        | rename\s | type\s
+    )""",
+    re.DOTALL | re.VERBOSE,
+)
 
 
 class Statements(Struct, frozen=True):
@@ -54,13 +62,5 @@ def statement_scripts(
 
 def reshapes(statements: Statements, relation_name: str) -> bool:
     """Whether they may change a relation's columns, or drop it."""
-    changes = (
-        r"\bdrop\s+(table|view|materialized|schema)\b|\bcreate\s+or\s+replace\s+(table|view)\b|\balter\s+(table|view)\b"
-    )
-    harmless = r"\b(add|drop)\s+(constraint|primary|unique|foreign|check)\b|\bowner\s+to\b|\b(enable|force)\s+row\b|\bnot\s+null\b"
-    for statement in (*statements.inside, *statements.outside):
-        text = statement.lower()
-        if relation_name.lower() in text and re.search(changes, text):
-            if re.search(r"\b(column|rename|create|drop\s+(table|view))\b", text) or not re.search(harmless, text):
-                return True
-    return False
+    texts = (statement.lower() for statement in (*statements.inside, *statements.outside))
+    return any(relation_name.lower() in text and _CHANGES_COLUMNS.search(text) for text in texts)

@@ -7,6 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from msgspec.structs import replace
 
 from sqlkiln.diagnostics import Diagnostic, Location, did_you_mean, warning
+from sqlkiln.project.config import as_list
 from sqlkiln.project.nodes import Node, Reference
 from sqlkiln.project.packages import Package
 
@@ -19,6 +20,7 @@ class Names:
     def __init__(self, nodes: Iterable[Node], project: str) -> None:
         self._project = project
         self._nodes: dict[_Key, list[Node]] = {}
+        self._versions: dict[str, list[str]] = {}
         for node in nodes:
             if node.kind == "source":
                 self._nodes.setdefault((node.details["source_name"], node.name, None), []).append(node)
@@ -26,6 +28,7 @@ class Names:
                 version = node.details.get("version")
                 if version is not None:
                     self._nodes.setdefault(("", node.name, str(version)), []).append(node)
+                    self._versions.setdefault(node.name, []).append(str(version))
                 if str(version) == str(node.details.get("latest_version")):
                     self._nodes.setdefault(("", node.name, None), []).append(node)
 
@@ -38,6 +41,9 @@ class Names:
         if len(found) > 1:
             found = sorted(found, key=lambda node: (node.package != from_package, node.package != self._project))
         return found[0] if found else None
+
+    def versions(self, model: str) -> list[str]:
+        return self._versions.get(model, [])
 
     def like(self, reference: Reference) -> str:
         if reference.function == "ref":
@@ -58,7 +64,7 @@ def link(parsed: list[Node], packages: Mapping[str, Package], diagnostics: list[
     disabled = Names((node for node in parsed if not node.is_enabled), project)
 
     linked = {}
-    for node in enabled.values():
+    for node in (each for declared in enabled.values() for each in _for_each_version(declared, names)):
         parents = {}
         for reference in node.references:
             parent = names.find(reference, node.package)
@@ -73,6 +79,23 @@ def link(parsed: list[Node], packages: Mapping[str, Package], diagnostics: list[
         else:
             linked[node.id] = replace(node, depends_on=tuple(parents))
     return _in_order(linked, diagnostics)
+
+
+def _for_each_version(node: Node, names: Names) -> list[Node]:
+    """A unit test of a versioned model tests every version that it does not leave out."""
+    if node.kind != "unit_test" or not (versions := names.versions(node.details.get("model", ""))):
+        return [node]
+    rule = {key: [str(version) for version in as_list(listed)] for key, listed in node.details["versions"].items()}
+    return [
+        replace(
+            node,
+            id=f"{node.id}_v{version}",
+            name=f"{node.name}_v{version}",
+            references=(Reference("ref", None, node.details["model"], version),),
+        )
+        for version in versions
+        if version in rule.get("include", versions) and version not in rule.get("exclude", ())
+    ]
 
 
 def place_of(node: Node, reference: Reference) -> Location:

@@ -94,7 +94,7 @@ def _entries(document: Document, kind: str, item: dict[str, Any], at: Location) 
     name = str(item["name"])
     if kind == "source":
         if "overrides" in item:
-            help = "dbt has deprecated them; set the package's vars for its schema, or disable its source and declare your own"
+            help = "dbt has deprecated them; set the package's vars, or disable its source and declare your own"
             raise error("unsupported", "sqlkiln does not read source overrides", document.at(item, "overrides"), help)
         source = {key: value for key, value in item.items() if key != "tables"}
         for table, table_at in _named_items(document, item, "tables"):

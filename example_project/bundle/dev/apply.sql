@@ -44,38 +44,6 @@ begin;
 commit;
 
 begin;
-.read models/staging/stg_order_lines.sql
-commit;
-
-begin;
-.read models/staging/stg_orders.sql
-commit;
-
-begin;
-.read models/staging/stg_payments.sql
-commit;
-
-begin;
-.read models/staging/stg_products.sql
-commit;
-
-begin;
-.read models/staging/stg_roast_batches.sql
-commit;
-
-begin;
-.read tests/delivery_zones/not_null_delivery_zones_zone_code.sql
-commit;
-
-begin;
-.read tests/delivery_zones/unique_delivery_zones_zone_code.sql
-commit;
-
-begin;
-.read tests/staging/order_system_orders/staging_keeps_every_order.sql
-commit;
-
-begin;
 .read tests/staging/stg_customers/business_type_is_known.sql
 commit;
 
@@ -92,7 +60,15 @@ begin;
 commit;
 
 begin;
-.read tests/staging/stg_order_lines/order_line_has_a_product.sql
+.read models/staging/stg_order_lines.sql
+commit;
+
+begin;
+.read models/staging/stg_orders.sql
+commit;
+
+begin;
+.read tests/staging/order_system_orders/staging_keeps_every_order.sql
 commit;
 
 begin;
@@ -116,11 +92,23 @@ begin;
 commit;
 
 begin;
+.read models/staging/stg_payments.sql
+commit;
+
+begin;
 .read tests/staging/stg_payments/payment_method_is_known.sql
 commit;
 
 begin;
 .read tests/staging/stg_payments/unique_stg_payments_payment_id.sql
+commit;
+
+begin;
+.read models/staging/stg_products.sql
+commit;
+
+begin;
+.read tests/staging/stg_order_lines/order_line_has_a_product.sql
 commit;
 
 begin;
@@ -132,27 +120,7 @@ begin;
 commit;
 
 begin;
-.read tests/staging/stg_roast_batches/unique_stg_roast_batches_batch_code.sql
-commit;
-
-begin;
-.read models/marts/roasting/roast_yield.sql
-commit;
-
-begin;
 .read models/marts/sales/order_lines.sql
-commit;
-
-begin;
-.read snapshots/price_list_history.sql
-commit;
-
-begin;
-.read tests/marts/roasting/roast_yield/unique_roast_yield_coffee_name.sql
-commit;
-
-begin;
-.read tests/marts/roasting/roast_yield/weight_loss_is_usual.sql
 commit;
 
 begin;
@@ -168,6 +136,18 @@ begin;
 commit;
 
 begin;
+.read models/marts/sales/products.sql
+commit;
+
+begin;
+.read tests/marts/sales/products/unique_products_sku.sql
+commit;
+
+begin;
+.read snapshots/price_list_history.sql
+commit;
+
+begin;
 .read tests/price_list_history/not_null_price_list_history_sku.sql
 commit;
 
@@ -176,15 +156,39 @@ begin;
 commit;
 
 begin;
-.read models/marts/sales/orders.sql
-commit;
-
-begin;
 .read models/marts/sales/price_changes.sql
 commit;
 
 begin;
-.read models/marts/sales/products.sql
+.read models/staging/stg_roast_batches.sql
+commit;
+
+begin;
+.read tests/staging/stg_roast_batches/unique_stg_roast_batches_batch_code.sql
+commit;
+
+begin;
+.read models/marts/roasting/roast_yield.sql
+commit;
+
+begin;
+.read tests/marts/roasting/roast_yield/unique_roast_yield_coffee_name.sql
+commit;
+
+begin;
+.read tests/marts/roasting/roast_yield/weight_loss_is_usual.sql
+commit;
+
+begin;
+.read tests/delivery_zones/not_null_delivery_zones_zone_code.sql
+commit;
+
+begin;
+.read tests/delivery_zones/unique_delivery_zones_zone_code.sql
+commit;
+
+begin;
+.read models/marts/sales/orders.sql
 commit;
 
 begin;
@@ -196,6 +200,10 @@ begin;
 commit;
 
 begin;
+.read tests/marts/sales/orders/no_order_is_overpaid.sql
+commit;
+
+begin;
 .read tests/marts/sales/orders/not_null_orders_order_id.sql
 commit;
 
@@ -204,19 +212,7 @@ begin;
 commit;
 
 begin;
-.read tests/marts/sales/products/unique_products_sku.sql
-commit;
-
-begin;
-.read tests/marts/sales/orders/no_order_is_overpaid.sql
-commit;
-
-begin;
 .read models/marts/finance/monthly_revenue.sql
-commit;
-
-begin;
-.read models/marts/sales/customers.sql
 commit;
 
 begin;
@@ -225,6 +221,10 @@ commit;
 
 begin;
 .read tests/marts/finance/monthly_revenue/unique_monthly_revenue_month_start.sql
+commit;
+
+begin;
+.read models/marts/sales/customers.sql
 commit;
 
 begin;

@@ -54,38 +54,6 @@ begin;
 commit;
 
 begin;
-\ir models/staging/stg_order_lines.sql
-commit;
-
-begin;
-\ir models/staging/stg_orders.sql
-commit;
-
-begin;
-\ir models/staging/stg_payments.sql
-commit;
-
-begin;
-\ir models/staging/stg_products.sql
-commit;
-
-begin;
-\ir models/staging/stg_roast_batches.sql
-commit;
-
-begin;
-\ir tests/delivery_zones/not_null_delivery_zones_zone_code.sql
-commit;
-
-begin;
-\ir tests/delivery_zones/unique_delivery_zones_zone_code.sql
-commit;
-
-begin;
-\ir tests/staging/order_system_orders/staging_keeps_every_order.sql
-commit;
-
-begin;
 \ir tests/staging/stg_customers/business_type_is_known.sql
 commit;
 
@@ -102,7 +70,15 @@ begin;
 commit;
 
 begin;
-\ir tests/staging/stg_order_lines/order_line_has_a_product.sql
+\ir models/staging/stg_order_lines.sql
+commit;
+
+begin;
+\ir models/staging/stg_orders.sql
+commit;
+
+begin;
+\ir tests/staging/order_system_orders/staging_keeps_every_order.sql
 commit;
 
 begin;
@@ -126,11 +102,23 @@ begin;
 commit;
 
 begin;
+\ir models/staging/stg_payments.sql
+commit;
+
+begin;
 \ir tests/staging/stg_payments/payment_method_is_known.sql
 commit;
 
 begin;
 \ir tests/staging/stg_payments/unique_stg_payments_payment_id.sql
+commit;
+
+begin;
+\ir models/staging/stg_products.sql
+commit;
+
+begin;
+\ir tests/staging/stg_order_lines/order_line_has_a_product.sql
 commit;
 
 begin;
@@ -142,27 +130,7 @@ begin;
 commit;
 
 begin;
-\ir tests/staging/stg_roast_batches/unique_stg_roast_batches_batch_code.sql
-commit;
-
-begin;
-\ir models/marts/roasting/roast_yield.sql
-commit;
-
-begin;
 \ir models/marts/sales/order_lines.sql
-commit;
-
-begin;
-\ir snapshots/price_list_history.sql
-commit;
-
-begin;
-\ir tests/marts/roasting/roast_yield/unique_roast_yield_coffee_name.sql
-commit;
-
-begin;
-\ir tests/marts/roasting/roast_yield/weight_loss_is_usual.sql
 commit;
 
 begin;
@@ -178,6 +146,18 @@ begin;
 commit;
 
 begin;
+\ir models/marts/sales/products.sql
+commit;
+
+begin;
+\ir tests/marts/sales/products/unique_products_sku.sql
+commit;
+
+begin;
+\ir snapshots/price_list_history.sql
+commit;
+
+begin;
 \ir tests/price_list_history/not_null_price_list_history_sku.sql
 commit;
 
@@ -186,15 +166,39 @@ begin;
 commit;
 
 begin;
-\ir models/marts/sales/orders.sql
-commit;
-
-begin;
 \ir models/marts/sales/price_changes.sql
 commit;
 
 begin;
-\ir models/marts/sales/products.sql
+\ir models/staging/stg_roast_batches.sql
+commit;
+
+begin;
+\ir tests/staging/stg_roast_batches/unique_stg_roast_batches_batch_code.sql
+commit;
+
+begin;
+\ir models/marts/roasting/roast_yield.sql
+commit;
+
+begin;
+\ir tests/marts/roasting/roast_yield/unique_roast_yield_coffee_name.sql
+commit;
+
+begin;
+\ir tests/marts/roasting/roast_yield/weight_loss_is_usual.sql
+commit;
+
+begin;
+\ir tests/delivery_zones/not_null_delivery_zones_zone_code.sql
+commit;
+
+begin;
+\ir tests/delivery_zones/unique_delivery_zones_zone_code.sql
+commit;
+
+begin;
+\ir models/marts/sales/orders.sql
 commit;
 
 begin;
@@ -206,6 +210,10 @@ begin;
 commit;
 
 begin;
+\ir tests/marts/sales/orders/no_order_is_overpaid.sql
+commit;
+
+begin;
 \ir tests/marts/sales/orders/not_null_orders_order_id.sql
 commit;
 
@@ -214,19 +222,7 @@ begin;
 commit;
 
 begin;
-\ir tests/marts/sales/products/unique_products_sku.sql
-commit;
-
-begin;
-\ir tests/marts/sales/orders/no_order_is_overpaid.sql
-commit;
-
-begin;
 \ir models/marts/finance/monthly_revenue.sql
-commit;
-
-begin;
-\ir models/marts/sales/customers.sql
 commit;
 
 begin;
@@ -235,6 +231,10 @@ commit;
 
 begin;
 \ir tests/marts/finance/monthly_revenue/unique_monthly_revenue_month_start.sql
+commit;
+
+begin;
+\ir models/marts/sales/customers.sql
 commit;
 
 begin;

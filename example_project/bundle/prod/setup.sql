@@ -24,8 +24,11 @@ begin
   if current_setting('lock_timeout') = '0' then
     set lock_timeout = '10s';
   end if;
+  -- The name tells this run's other connections from readers, which may well use the same client.
   if current_setting('application_name') in ('', 'psql') then
     set application_name = 'sqlkiln';
+  elsif current_setting('application_name') not like 'sqlkiln%' then
+    perform set_config('application_name', 'sqlkiln: ' || current_setting('application_name'), false);
   end if;
   begin
     set client_connection_check_interval = '1s';  -- Stop work, and free its locks, if the client dies.
@@ -576,7 +579,8 @@ begin
       exception when syntax_error_or_access_rule_violation or data_exception or feature_not_supported then
         continue when not stuck;
         if not pg_temp.is_model(reader.oid) then
-          raise exception 'replacing % would break the % %: %', target, pg_temp.kind_of(reader.oid), reader_name, sqlerrm
+          raise exception 'replacing % would break the % %: %',
+              target, pg_temp.kind_of(reader.oid), reader_name, sqlerrm
             using errcode = 'dependent_objects_still_exist',
               hint = 'Nothing was changed. Change the model, or change or drop that view, and apply again.';
         end if;
@@ -1470,6 +1474,21 @@ begin
   for item in select value from jsonb_each(had) loop
     perform pg_temp.copy_index(item, fresh);
   end loop;
+end $$;
+
+
+-- A setting ends with the session, so a view that reads the run's id or start time takes their values instead.
+create or replace procedure pg_temp.keep_run_values(staged regclass)
+language plpgsql as $$
+declare
+  definition text := pg_get_viewdef(staged);
+  setting text;
+begin
+  foreach setting in array array['sqlkiln.invocation_id', 'sqlkiln.run_started_at'] loop
+    definition := replace(
+      definition, format('current_setting(%L::text)', setting), format('%L::text', current_setting(setting)));
+  end loop;
+  execute format('create or replace view %s as %s', staged, definition);
 end $$;
 
 
