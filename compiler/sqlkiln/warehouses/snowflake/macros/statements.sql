@@ -1,0 +1,29 @@
+{# A temporary table needs a schema that is the same in every session. #}
+{% macro snowflake__make_temp_relation(base_relation, suffix='__dbt_tmp') %}
+{{ return(base_relation.incorporate(path={'identifier': base_relation.identifier ~ suffix})) }}
+{% endmacro %}
+{% macro snowflake__create_table_as(temporary, relation, compiled_code, language='sql') -%}
+create or replace {{ 'temporary' if temporary else 'transient' }} table {{ relation }}{{ '' if temporary else ' copy grants' }} as
+{{ compiled_code }}
+{% endmacro %}
+{% macro snowflake__create_view_as(relation, sql) -%}
+create or replace view {{ relation }} copy grants as
+{{ sql }}
+{% endmacro %}
+
+{# A bare new name would move the relation to the session's schema. #}
+{% macro snowflake__rename_relation(from_relation, to_relation) %}
+{% do run_query('alter ' ~ (from_relation.type or 'table') ~ ' ' ~ from_relation ~ ' rename to ' ~ to_relation) %}
+{% endmacro %}
+
+{% macro snowflake__list_schemas(database) %}
+{{ return(run_query('select schema_name as "name" from ' ~ database ~ '.information_schema.schemata order by 1')) }}
+{% endmacro %}
+{% macro snowflake__list_relations_without_caching(schema_relation) %}
+{% set schema = schema_relation.schema if schema_relation.quote_policy.schema else schema_relation.schema | upper %}
+{{ return(run_query(
+    'select table_catalog as "database", table_name as "name", table_schema as "schema",'
+    ~ " iff(table_type = 'VIEW', 'view', 'table') as \"type\" from " ~ schema_relation.information_schema('TABLES')
+    ~ " where table_type != 'TEMPORARY TABLE' and table_schema = '" ~ escape_single_quotes(schema) ~ "' order by 2"
+)) }}
+{% endmacro %}

@@ -1,0 +1,18 @@
+{% import "scripts/parts.sql" as parts %}
+{% set creation %}
+create or replace {{ "secure " if "secure" in plan.options }}view {{ plan.relation.sql }}
+{{- " change_tracking = true" if "change_tracking" in plan.options }}{{ parts.copy_grants(plan) }}{{ parts.governance(plan) }} as
+{{ plan.select | terminated }}
+{%- endset %}
+{{ parts.opening(plan) -}}
+{% if plan.contract %}
+
+create or replace temporary table sqlkiln_batch as select * from (
+{{ plan.select }}
+) as contracted limit 0;
+{{ parts.check_contract(plan) -}}
+{% endif %}
+{{ parts.make_way(plan, "view") }}
+{{ creation | with_fixed_run_values }}
+
+{{ parts.closing(plan, "view") }}

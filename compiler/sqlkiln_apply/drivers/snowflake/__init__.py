@@ -1,0 +1,127 @@
+"""Snowflake, through its official connector."""
+
+import contextlib
+import math
+import re
+import time
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+
+from sqlkiln_apply.drivers import Reply, Rows, SessionValues
+from sqlkiln_apply.drivers.snowflake import sign_in, sql_tokens
+from sqlkiln_apply.errors import ApplyError, QueryError
+
+# A script fails by casting its message to a number, and the server quotes it.
+_OWN_MESSAGE = re.compile(r"""['"]sqlkiln: (.*)['"] (?:is not recognized|to )""", re.DOTALL)
+_ROW_VALUES = re.compile(r"Row Values: \[.*\]", re.DOTALL)
+_ERROR_LINE = re.compile(r"SQL compilation error:\s+(?:syntax )?error line (\d+)")
+
+
+class Database:
+    def __init__(self, url: str, *, read_only: bool, lock_timeout: float) -> None:
+        self._settings = sign_in.read_url(url)
+        self.passwords = tuple(self._settings[key] for key in sign_in.SECRET_KEYS if key in self._settings)
+        self._read_only = read_only
+        self._lock_timeout = lock_timeout
+
+    def connect(self) -> "Connection":
+        try:
+            connector = import_module("snowflake.connector")
+        except ImportError as problem:
+            raise ApplyError(
+                f"the driver for snowflake cannot be loaded ({problem}): pip install 'sqlkiln[snowflake]'"
+            ) from None
+        arguments = sign_in.connector_arguments(self._settings)
+        if self._lock_timeout:
+            arguments["session_parameters"]["LOCK_TIMEOUT"] = math.ceil(self._lock_timeout)
+        retries = float(self._settings.get("connect_retries", 1))
+        while True:
+            try:
+                return Connection(connector.connect(**arguments), connector.Error, self._read_only)
+            except (connector.Error, OSError, ValueError, TypeError) as problem:
+                # A refused sign-in is not tried again, since that can lock the user out.
+                if retries < 1 or not isinstance(problem, connector.OperationalError | connector.InternalError):
+                    raise ApplyError(f"cannot connect to Snowflake: {problem}") from None
+            retries -= 1
+            time.sleep(float(self._settings.get("connect_timeout", 1)))
+
+    def with_secrets(self, script: str, values: Mapping[str, str]) -> str:
+        return sql_tokens.with_secrets(script, values)
+
+    def close(self) -> None:
+        pass
+
+
+class Connection:
+    """Each DDL statement commits, so a script opens its own transactions, and one that failed is never run again."""
+
+    def __init__(self, session: Any, driver_error: type[Exception], read_only: bool) -> None:
+        self._session = session
+        self._driver_error = driver_error
+        self._read_only = read_only
+        self._is_cancelled = False
+
+    def prepare(self, setup: str, values: SessionValues) -> None:
+        for statement in sql_tokens.statements(setup):
+            if not self._read_only or statement.keyword in ("set", "alter"):
+                self._execute(statement)
+        for name, value in values._asdict().items():
+            self._execute(sql_tokens.Statement(f"set sqlkiln_{name} = '{value}'", 1, "set"))
+
+    def begin(self) -> None:
+        raise ApplyError("Snowflake commits each DDL statement, so a run cannot be atomic: leave out --atomic")
+
+    def commit(self) -> None:
+        self.begin()
+
+    def run(self, script: str, *, transaction: bool, want_row: bool) -> Reply:
+        self._is_cancelled = False
+        rows = []
+        for statement in sql_tokens.statements(script):
+            if self._is_cancelled:
+                raise QueryError("cancelled", statement.line)
+            rows = self._execute(statement, 1 if want_row else 0).rows
+        return Reply(rows[0] if rows else None)
+
+    def query(self, sql: str, max_rows: int | None) -> Rows:
+        """There are no read-only transactions, so only what is plainly a query is sent."""
+        statements = sql_tokens.statements(sql)
+        for statement in statements:
+            if not sql_tokens.only_reads(statement):
+                raise QueryError(
+                    f"a read-only query cannot hold this {statement.keyword.upper()} statement", statement.line
+                )
+        found = Rows((), [])
+        for statement in statements:
+            found = self._execute(statement, max_rows)
+        return found
+
+    def cancel(self) -> None:
+        self._is_cancelled = True
+        with contextlib.suppress(self._driver_error), self._session.cursor() as cursor:
+            cursor.execute(f"select system$cancel_all_queries({int(self._session.session_id)})", timeout=5)
+
+    def close(self) -> None:
+        with contextlib.suppress(self._driver_error):
+            self._session.close(retry=False)
+
+    def _execute(self, statement: sql_tokens.Statement, max_rows: int | None = 0) -> Rows:
+        try:
+            with self._session.cursor() as cursor:
+                cursor.execute(statement.text)
+                if max_rows == 0:
+                    return Rows((), [])
+                rows = cursor.fetchall() if max_rows is None else cursor.fetchmany(max_rows)
+                return Rows(tuple(column.name for column in cursor.description), rows)
+        except self._driver_error as problem:
+            raise _query_error(str(getattr(problem, "raw_msg", None) or problem), statement) from None
+
+
+def _query_error(message: str, statement: sql_tokens.Statement) -> QueryError:
+    if own := _OWN_MESSAGE.search(message):
+        return QueryError(own[1])
+    at = _ERROR_LINE.match(message)
+    return QueryError(
+        _ROW_VALUES.sub("Row Values: [not shown]", message), statement.line + (int(at[1]) - 1 if at else 0)
+    )
