@@ -54,7 +54,7 @@ def test_a_model_through_its_life(session):
     session.refuses(replace(backfill, full_refresh=True), "would lose the other rows")
     session.apply(plan(full_refresh=True))
     assert session.rows("id, v") == [(id, 2) for id in (2, 3, 4, 5, 7, 8, 9, 10)]
-    assert list(session.relations()) == ["m"]
+    assert session.relations().keys() - {"m__built_until"} == {"m"}
 
 
 def test_a_row_that_no_batch_would_keep_fails_the_step(session):
@@ -184,7 +184,7 @@ def test_the_rows_are_those_of_dbt(database, dbt, tmp_path):
         (f"create schema raw; create table raw.e (id int, t timestamp, v int); insert into raw.e values {rows}", []),
         (f"update raw.e set v = 2; delete from raw.e where id in (3, 5); {late}", []),
         ("update raw.e set v = 3", backfill),
-        ("update raw.e set v = 4", ["--full-refresh", "--exclude", "two_forms"]),
+        ("update raw.e set v = 4", ["--full-refresh"]),
     ]
     for number, (change, arguments) in enumerate(rounds):
         database.execute(change)

@@ -1,0 +1,44 @@
+"""The configs that only Redshift has."""
+
+from collections.abc import Mapping
+from typing import Any
+
+OPTION_KEYS = frozenset({"auto_refresh", "backup", "bind", "dist", "query_group", "sort", "sort_type"})
+
+
+def read_options(config: Mapping[str, Any]) -> dict[str, Any]:
+    """`layout` is what follows a table's name or columns in CREATE TABLE."""
+    clauses = ["backup no" if _is_off(config, "backup") else "", _distribution(config.get("dist")), _sort_key(config)]
+    options = {
+        "layout": " ".join(filter(None, clauses)),
+        "late_binding": _is_off(config, "bind"),
+        "query_group": str(config.get("query_group") or ""),
+    }
+    return {key: value for key, value in options.items() if value}
+
+
+def _is_off(config: Mapping[str, Any], key: str) -> bool:
+    if config.get(key) not in (None, True, False):
+        raise ValueError(f"`{key}` must be true or false, not {config[key]!r}")
+    return config.get(key) is not None and not config[key]
+
+
+def _distribution(dist: object) -> str:
+    if not isinstance(dist, str | None):
+        raise ValueError(f"`dist` must be one column, or all, even or auto, not {dist!r}")
+    column = (dist or "").strip()
+    if column.lower() in ("", "auto"):
+        return ""
+    return f"diststyle {column.lower()}" if column.lower() in ("all", "even") else f"diststyle key distkey ({column})"
+
+
+def _sort_key(config: Mapping[str, Any]) -> str:
+    sort, style = config.get("sort") or [], str(config.get("sort_type") or "compound").lower()
+    columns = [sort] if isinstance(sort, str) else sort
+    if not isinstance(columns, list | tuple) or not all(isinstance(column, str) for column in columns):
+        raise ValueError(f"`sort` must be a column or a list of columns, not {sort!r}")
+    if style not in ("compound", "interleaved"):
+        raise ValueError(f"`sort_type` must be compound or interleaved, not {style!r}")
+    if [column.lower() for column in columns] in ([], ["auto"]):
+        return ""
+    return f"{style} sortkey ({', '.join(columns)})"

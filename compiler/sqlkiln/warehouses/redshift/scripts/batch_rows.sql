@@ -1,0 +1,1 @@
+(select * from {{ relation }} where {{ event_time }} >= {{ start }} and {{ event_time }} < {{ end }})

@@ -1,0 +1,2 @@
+{% from "scripts/parts.sql" import guard %}
+{{ guard(plan) }}

@@ -1,0 +1,24 @@
+{% set home = (plan.session.get("schema") or plan.schemas[0][1]) | stored_column %}
+{% if plan.session.get("role") %}
+set role {{ plan.session.role | stored_column | quote }};
+{% endif %}
+{% if plan.session.get("query_group") %}
+set query_group to {{ plan.session.query_group | literal }};
+{% endif %}
+set sqlkiln.schemas to {{ ("|" ~ (plan.schemas | map("last") | list + plan.other_schemas | list) | join("|") ~ "|") | literal }};
+set sqlkiln.target_schema to {{ home | literal }};
+
+-- Redshift has no temporary procedure, so the helpers that the scripts call live in the target's schema.
+create schema if not exists {{ home | quote }};
+{% set home = home | quote %}
+{% for topic in ["session", "catalog", "grants", "publish", "columns", "incremental", "checks"] %}
+
+
+{% include "scripts/helpers/" ~ topic ~ ".sql" %}
+
+{% endfor %}
+
+call {{ home }}.sqlkiln_start_session();
+{% for database, schema in plan.schemas %}
+call sqlkiln_create_schema({{ schema | literal }});
+{% endfor %}

@@ -1,0 +1,178 @@
+"""Amazon Redshift, through redshift_connector."""
+
+import contextlib
+import importlib
+import re
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from sqlkiln_apply.drivers import Reply, Rows, SessionValues
+from sqlkiln_apply.drivers.redshift import sign_in, text
+from sqlkiln_apply.errors import ApplyError, Contention, QueryError
+from sqlkiln_apply.standard_sql import Statement, line_at
+
+_QUERIES = frozenset({"select", "with", "show", "("})
+_CREATE_SCHEMA = re.compile(r'create schema if not exists "((?:[^"]|"")+)"')
+# Redshift reports most of these under one code for internal errors.
+_CONFLICT = re.compile(
+    r"(?i)serializable isolation violation|concurrent transaction|tuple concurrently|deadlock detected"
+)
+
+
+class Database:
+    def __init__(self, url: str, *, read_only: bool, lock_timeout: float) -> None:
+        """Redshift has no lock timeout."""
+        self._arguments = sign_in.connect_arguments(url)
+        self._connector = _connector()
+        self._retries = self._arguments.pop("retries")
+        self._read_only = read_only
+        self.passwords = tuple(filter(None, map(self._arguments.get, ("password", "secret_access_key"))))
+
+    def connect(self) -> "Connection":
+        try:
+            return Connection(self._session, self._read_only)
+        except Exception as problem:  # the connector passes on the errors of botocore, ssl and its plugins
+            raise ApplyError(f"cannot connect to Redshift: {_message(problem)}") from None
+
+    def _session(self) -> Any:
+        for retries_left in range(self._retries, -1, -1):
+            try:
+                session = self._connector.connect(**self._arguments)
+                break
+            except self._connector.Error as problem:
+                # A refusal by the server is final, and to repeat a wrong password may lock the user out.
+                if not retries_left or _report(problem):
+                    raise
+                time.sleep(1)
+        session.autocommit = True
+        session._usock.settimeout(None)  # the connector would hold every statement to the connect timeout
+        return session
+
+    def with_secrets(self, script: str, values: Mapping[str, str]) -> str:
+        return text.with_secrets(script, values)
+
+    def close(self) -> None:
+        pass
+
+
+class Connection:
+    def __init__(self, open_session: Callable[[], Any], read_only: bool) -> None:
+        self._open_session = open_session
+        self._session = open_session()
+        self._read_only = read_only
+        self._in_transaction = self._is_aborted = self._is_cancelled = False
+        self._warnings: list[str] = []
+        self._process = int(self._execute("select pg_backend_pid()").rows[0][0])
+
+    def prepare(self, setup: str, values: SessionValues) -> None:
+        for statement in text.statements(setup):
+            if statement.keyword == "set" or not (self._read_only or self._is_done(setup, statement)):
+                self._execute(setup, statement)
+        for name, value in values._asdict().items():
+            self._execute(f"set sqlkiln.{name} to '{value}'")
+
+    def _is_done(self, setup: str, statement: Statement) -> bool:
+        """Even for a schema that exists, the statement needs a right that a deploying user may lack."""
+        schema = _CREATE_SCHEMA.fullmatch(setup, statement.start, statement.end)
+        return bool(
+            schema and (schema[1].replace('""', '"'),) in self._execute("select nspname from pg_namespace").rows
+        )
+
+    def begin(self) -> None:
+        self._execute("begin")
+        self._in_transaction = True
+
+    def commit(self) -> None:
+        if self._is_aborted:  # the server would answer COMMIT with a rollback, and no error
+            raise QueryError("the transaction was rolled back after an earlier error")
+        self._execute("commit")
+        self._in_transaction = False
+
+    def run(self, script: str, *, transaction: bool, want_row: bool) -> Reply:
+        self._warnings.clear()
+        self._is_cancelled = False
+        opens = transaction and not self._in_transaction
+        if opens:
+            self.begin()
+        found = Rows((), [])
+        for statement in text.statements(script):  # the connector takes one at a time
+            if self._is_cancelled:
+                raise QueryError("cancelled", line_at(script, statement.start))
+            found = self._execute(script, statement)
+        if opens:
+            self.commit()
+        return Reply(found.rows[0] if want_row and found.rows else None, tuple(self._warnings))
+
+    def query(self, sql: str, max_rows: int | None) -> Rows:
+        statements = text.statements(sql)
+        for statement in statements:
+            # With no savepoint, an open transaction cannot be made read-only for a while.
+            may_write = self._in_transaction and re.search(r"(?i)\binto\b|\)\s*(update|delete)\b", sql)
+            if statement.keyword not in _QUERIES or may_write:
+                raise QueryError("a read-only query can hold only SELECT and SHOW", line_at(sql, statement.start))
+        if not self._in_transaction:
+            self._execute("begin read only")
+        try:
+            results = [self._execute(sql, statement) for statement in statements] or [Rows((), [])]
+        finally:
+            if not self._in_transaction:
+                self._execute("rollback")
+        return Rows(results[-1].names, results[-1].rows[:max_rows])
+
+    def cancel(self) -> None:
+        self._is_cancelled = True
+        with contextlib.suppress(Exception), contextlib.closing(self._open_session()) as other:
+            other.cursor().execute(f"select pg_cancel_backend({self._process})")
+
+    def close(self) -> None:
+        with contextlib.suppress(Exception):
+            self._session.close()
+
+    def _execute(self, script: str, statement: Statement | None = None) -> Rows:
+        start, end = statement[:2] if statement else (0, len(script))
+        if (at := script.find("\0", start, end)) >= 0:
+            raise QueryError("Redshift cannot take a NUL character", line_at(script, at))
+        try:
+            cursor = self._session.cursor()
+            cursor.execute(script[start:end])
+            names = tuple(column[0] for column in cursor.description or ())
+            rows = [tuple(row) for row in cursor.fetchall()] if names else []
+        except Exception as problem:  # a lost connection shows as an error of struct or of the socket
+            self._is_aborted = self._in_transaction
+            position = _report(problem).get("P")
+            line = line_at(script, start + int(position) - 1) if position and statement else None
+            raise QueryError(_message(problem), line, _contention(problem)) from None
+        while self._session.notices:
+            notice = self._session.notices.popleft()
+            if notice.get(b"S") == b"WARNING":
+                self._warnings.append(notice[b"M"].decode(errors="replace"))
+        return Rows(names, rows)
+
+
+def _connector() -> Any:
+    try:
+        return importlib.import_module("redshift_connector")
+    except ImportError as problem:
+        raise ApplyError(
+            f"the driver for redshift cannot be loaded ({problem}): pip install 'sqlkiln[redshift]'"
+        ) from None
+
+
+def _report(problem: Exception) -> dict[str, str]:
+    """The fields of the server's error, by their letters in the protocol. Empty if the server sent none."""
+    return problem.args[0] if problem.args and isinstance(problem.args[0], dict) else {}
+
+
+def _message(problem: Exception) -> str:
+    report = _report(problem)
+    return "\n".join(report[field] for field in "MDH" if field in report) or ": ".join(map(str, problem.args))
+
+
+def _contention(problem: Exception) -> Contention | None:
+    """Only where the server has said that it rolled back. After a lost connection, a commit may have succeeded."""
+    report = _report(problem)
+    code, message = report.get("C"), _message(problem)
+    catalog_race = code == "23505" and '"pg_' in message
+    is_conflict = code in ("40001", "40P01") or (code not in (None, "P0001") and _CONFLICT.search(message))
+    return "conflict" if catalog_race or is_conflict else None

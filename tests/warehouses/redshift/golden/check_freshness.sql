@@ -1,0 +1,12 @@
+\set ON_ERROR_STOP on
+\set AUTOCOMMIT on
+\set QUIET on
+\pset pager off
+\pset format unaligned
+\pset tuples_only on
+
+\i setup.sql
+
+begin;
+\i freshness/web/events.sql
+commit;

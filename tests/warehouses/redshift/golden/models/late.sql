@@ -1,0 +1,7 @@
+-- View "a"."late", compiled by sqlkiln from models/late.sql
+create view "a"."late__sqlkiln_new" as
+(
+select id, seen from "lake"."web"."events" -- it's $$late$$
+) with no schema binding;
+
+call sqlkiln_publish('a', 'late', 'late__sqlkiln_new', false);

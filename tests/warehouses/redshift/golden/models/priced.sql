@@ -1,0 +1,20 @@
+-- Table "a"."priced", compiled by sqlkiln from models/priced.sql
+create temp table sqlkiln_batch as
+select code from "a"."plans";
+
+create temp table sqlkiln_contract (
+  "code" varchar(20)
+);
+call sqlkiln_apply_contract('"a"."priced"');
+create table "a"."priced__sqlkiln_new" (
+  "code" varchar(20) not null
+) diststyle all;
+insert into "a"."priced__sqlkiln_new" select * from sqlkiln_batch;
+drop table sqlkiln_batch;
+call sqlkiln_publish('a', 'priced', 'priced__sqlkiln_new', false);
+alter table "a"."priced" add primary key ("code");
+call sqlkiln_refuse_rows('"a"."priced" breaks its primary key constraint on "code"',
+  $sql$select 1 from "a"."priced" where "code" is not null group by "code" having count(*) > 1$sql$);
+call sqlkiln_revoke('a', 'priced', 'select');
+grant select on "a"."priced" to group "bi", "ann";
+call sqlkiln_describe('a', 'priced', '', 'What''s sold');

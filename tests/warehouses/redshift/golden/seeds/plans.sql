@@ -1,0 +1,11 @@
+-- Seed "a"."plans", compiled by sqlkiln from seeds/plans.csv
+create table "a"."plans__sqlkiln_new" (
+  "code" varchar(8),
+  "price" double precision
+);
+
+insert into "a"."plans__sqlkiln_new" values
+('café', '1.50'),
+('it''s a \\', null);
+
+call sqlkiln_publish('a', 'plans', 'plans__sqlkiln_new', false);
