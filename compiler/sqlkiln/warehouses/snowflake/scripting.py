@@ -99,7 +99,8 @@ def kept_policies(plan: RelationPlan) -> str:
     kinds = {
         "rows": "row_access_policy" in plan.options or re.search(r"\brow\s+access\s+policy\b", hooks),
         "others": re.search(r"(?<!access)\s+policy\b", hooks),
-        "tags": plan.options.keys() & {"copy_tags", "table_tag"} or re.search(r"\bset\s+tag\b", hooks),
+        "tags": "table_tag" in plan.options or re.search(r"\bset\s+tag\b", hooks),
+        "copied-tags": "copy_tags" in plan.options,
     }
     return " ".join(kind for kind, is_kept in kinds.items() if is_kept)
 

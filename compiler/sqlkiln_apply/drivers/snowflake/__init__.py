@@ -120,7 +120,7 @@ class Connection:
 
 def _query_error(message: str, statement: sql_tokens.Statement) -> QueryError:
     if own := _OWN_MESSAGE.search(message):
-        return QueryError(own[1])
+        return QueryError(own[1], statement.line)
     at = _ERROR_LINE.match(message)
     return QueryError(
         _ROW_VALUES.sub("Row Values: [not shown]", message), statement.line + (int(at[1]) - 1 if at else 0)

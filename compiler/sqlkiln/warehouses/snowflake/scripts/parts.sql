@@ -113,8 +113,8 @@ call sqlkiln_check_contract({{ plan.relation.sql | literal }});
 {{- " with tag (" ~ plan.options.table_tag | embeddable ~ ")" if "table_tag" in plan.options }}
 {%- endmacro %}
 
-{% macro copy_grants(plan) -%}
-{{ " copy grants" if plan.options.get("copy_grants", true) }}
+{% macro copying(plan) -%}
+{{ " copy grants" if plan.options.get("copy_grants", true) }}{{ " copy tags" if "copy_tags" in plan.options }}
 {%- endmacro %}
 
 {# Without `replaces`, it fails if another apply has just made the table. #}
@@ -123,7 +123,7 @@ call sqlkiln_check_contract({{ plan.relation.sql | literal }});
 {% set keys = options.get("cluster_by", ()) | map("embeddable") | join(", ") %}
 create {{ "or replace " if replaces }}{{ "transient " if options.get("transient", true) }}table {{ table }}
 {{- " " ~ definition(plan.contract) if plan.contract }}
-{{- copy_grants(plan) if replaces }}{{ " copy tags" if replaces and "copy_tags" in options }}{{ governance(plan) }}
+{{- copying(plan) if replaces }}{{ governance(plan) }}
 {{- " change_tracking = true" if "change_tracking" in options }} as
 {% if keys %}
 select * from (

@@ -1,7 +1,7 @@
 {% import "scripts/parts.sql" as parts %}
 {% set creation %}
 create or replace {{ "secure " if "secure" in plan.options }}view {{ plan.relation.sql }}
-{{- " change_tracking = true" if "change_tracking" in plan.options }}{{ parts.copy_grants(plan) }}{{ parts.governance(plan) }} as
+{{- " change_tracking = true" if "change_tracking" in plan.options }}{{ parts.copying(plan) }}{{ parts.governance(plan) }} as
 {{ plan.select | terminated }}
 {%- endset %}
 {{ parts.opening(plan) -}}

@@ -47,7 +47,8 @@ begin
     found := 'current ' || kind;
   end if;
   if (contains(found, 'current ' || other_kind)) then
-    call sqlkiln_refuse_losing_policies(:target, :other_kind, :kept_policies);
+    let attached varchar := replace(kept_policies, 'copied-tags', '');  -- nothing is copied from the other kind
+    call sqlkiln_refuse_losing_policies(:target, :other_kind, :attached);
     statement := 'alter ' || other_kind || ' ' || target || ' rename to ' || old;
     execute immediate :statement;
     found := 'old ' || other_kind;

@@ -1,0 +1,187 @@
+"""fakesnow on a loopback port, with stand-ins for the statements that it lacks. Usage: server.py PORT
+
+It runs in an environment of its own, because fakesnow needs another version of sqlglot.
+"""
+
+import contextlib
+import importlib
+import re
+import sys
+
+import pyarrow
+import uvicorn
+from blocks import constant, in_code, masked, run_block, unquoted
+from fakesnow import arrow
+from fakesnow.cursor import FakeSnowflakeCursor
+from snowflake.connector.errors import ProgrammingError
+
+server = importlib.import_module("fakesnow.server")  # the package has a function of this name
+_execute, _parse, _times_to_send = FakeSnowflakeCursor.execute, server.parse_one, arrow.timestamp_to_sf_struct
+_TYPES = {
+    r"(BIG|HUGE|SMALL|TINY)?INT(EGER)?": "NUMBER(38,0)",
+    r"DECIMAL(.*)": r"NUMBER\1",
+    "VARCHAR": "VARCHAR(16777216)",
+    "DOUBLE": "FLOAT",
+    "TIMESTAMP(_NS)?": "TIMESTAMP_NTZ(9)",
+    "TIMESTAMP WITH TIME ZONE": "TIMESTAMP_TZ(9)",
+    "JSON": "VARIANT",
+}
+# Tests fill and read these tables, which stand for what Snowflake knows of a relation.
+_GRANTS, _POLICIES, _NOTED = "emulator.grants", "emulator.policies", "emulator.noted"
+
+
+class Session:
+    def __init__(self, connection):
+        self.connection, self.variables, self.procedures = connection, {}, {}
+
+    def value(self, expression):
+        return self.values(self.expanded(expression))[0]
+
+    def native(self, sql, cursor=None):
+        try:
+            return _execute(cursor or self.connection.cursor(), sql, server=True)
+        except ProgrammingError:
+            raise
+        except Exception as problem:
+            raise ProgrammingError(f"{problem} in: {sql}", 1) from problem
+
+    def expanded(self, sql):
+        sql = in_code(
+            r"(?<![\w$])\$(\w+)", lambda found: found[1] in self.variables and constant(self.variables[found[1]]), sql
+        )
+        if "$$" in sql and re.match(r"\s*(execute|create or replace temporary procedure)", sql):
+            return sql
+        sql = re.sub(r"identifier\(('(?:[^']|'')*')\)", lambda found: unquoted(found[1]), sql)
+        sql = re.sub(
+            r"table\(information_schema.policy_references\(ref_entity_name => ('.*?'), .*?\)\)",
+            rf"(select * from {_POLICIES} where relation = \1)",
+            sql,
+        )
+        sql = re.sub(r'(?<=from )("?\w+"?\.)?information_schema\.tables\b', _with_views, sql, flags=re.IGNORECASE)
+        sql = sql.replace("table(result_scan(last_query_id()))", "last_result").replace(
+            "current_warehouse()", "'SMALL'"
+        )
+        return sql.replace("hash_agg(*)", "coalesce(sum(hash(sqlkiln_answer)), 0)")
+
+    def execute(self, sql, cursor=None):
+        sql = self.expanded(sql).strip().rstrip(";")
+        mask = masked(sql)
+        for pattern, stand_in in _STAND_INS.items():
+            if found := re.fullmatch(rf"\s*{pattern}\s*", mask, re.DOTALL):
+                stand_in(self, *(sql[slice(*found.span(n + 1))] for n in range(len(found.groups()))))
+                return self.native("select 'done' as status", cursor) if cursor else None
+        return self.native(sql, cursor)
+
+    def values(self, expressions):
+        if "select" in masked(expressions):
+            return self.native(f"select {expressions}\n").fetchone()
+        # fakesnow's many passes would make the tests several times slower.
+        return self.connection._duck_conn.execute(_parse(f"select {expressions}").sql("duckdb")).fetchone()
+
+    def set(self, names, expressions):
+        found = self.values(expressions[1:-1]) if "," in names else [self.value(expressions)]
+        self.variables |= zip(re.findall(r"\w+", names), found, strict=True)
+
+    def execute_immediate(self, literal):
+        text = unquoted(literal)
+        run_block(text, self, {}) if re.match(r"\s*begin\b(?! transaction)", masked(text)) else self.execute(text)
+
+    def create_procedure(self, name, parameters, body):
+        self.procedures[self.connection.schema, name] = (re.findall(r"(\w+) \w+", parameters), unquoted(body))
+
+    def call(self, name, arguments):
+        if (self.connection.schema, name) not in self.procedures:
+            raise ProgrammingError(f"Unknown function {name}", 2140)
+        parameters, body = self.procedures[self.connection.schema, name]
+        run_block(body, self, dict(zip(parameters, self.values(arguments), strict=True)))
+
+    def describe(self, name):
+        def spelled(type):
+            return next(
+                (re.sub(old, new, type, count=1) for old, new in _TYPES.items() if re.fullmatch(old, type)), type
+            )
+
+        columns = self.native(f"select * from {name} limit 0")._describe_last_sql()
+        rows = ", ".join(f"({constant(column[0])}, {constant(spelled(column[1]))})" for column in columns)
+        self.native(
+            f'create or replace temporary table last_result as select * from (values {rows}) as t ("name", "type")'
+        )
+
+    def show_grants(self, name):
+        self.native(
+            "create or replace temporary table last_result as "
+            f"""select privilege as "privilege", 'ROLE' as "granted_to", grantee as "grantee_name", 'false' as "grant_option" """
+            f"from {_GRANTS} where relation = {_key(name)}"
+        )
+
+    def grant(self, privilege, name, role):
+        self.revoke(privilege, name, role)
+        self.native(f"insert into {_GRANTS} values ({_key(name)}, {_key(privilege)}, {_key(role)})")
+
+    def revoke(self, privilege, name, role):
+        self.native(
+            f"delete from {_GRANTS} where (relation, privilege, grantee) = ({_key(name)}, {_key(privilege)}, {_key(role)})"
+        )
+
+    def rename(self, kind, old, new):
+        self.native(f"alter {kind} {old} rename to {new.rpartition('.')[2]}")
+        self.native(f"update {_GRANTS} set relation = {_key(new)} where relation = {_key(old)}")
+
+    def note(self, statement):
+        self.native(f"insert into {_NOTED} values ({constant(statement)})")
+
+
+def _with_views(found):
+    """fakesnow lists only tables there."""
+    select, schema = "select table_catalog, table_schema, table_name", f"{found[1] or ''}information_schema"
+    return f"({select}, table_type from {schema}.tables union all {select}, 'VIEW' from {schema}.views)"
+
+
+def with_nulls(times):
+    """fakesnow sends a NULL time as 1970."""
+    sent = _times_to_send(times)
+    return pyarrow.StructArray.from_arrays(sent.flatten(), fields=list(sent.type), mask=pyarrow.array(times.is_null()))
+
+
+def _key(name):
+    return constant(name.replace('"', "").upper())
+
+
+_STAND_INS = {
+    r"set (\w+|\([\w, ]+\)) = (.*)": Session.set,
+    r"execute immediate (#+)": Session.execute_immediate,
+    r"create or replace temporary procedure (\w+)\((.*?)\)\s+returns varchar language sql execute as caller as (#+)": Session.create_procedure,
+    r"call (\w+)\((.*)\)": Session.call,
+    r"describe table (\S+)": Session.describe,
+    r"show grants on \w+ (\S+)": Session.show_grants,
+    r"grant (\w+) on \w+ (\S+) to role (\S+)": Session.grant,
+    r"revoke (\w+) on \w+ (\S+) from role (\S+)": Session.revoke,
+    r"alter (\w+) (\S+) rename to (\S+)": Session.rename,
+    r"(alter session \w+ query_tag.*|use warehouse .*|alter \w+ \S+ alter column #+ comment .*|.* resume recluster)": Session.note,
+}
+
+
+def execute(cursor, command, *arguments, **options):
+    if not options.get("server"):  # fakesnow's own statements
+        return _execute(cursor, command, *arguments, **options)
+    session = cursor._conn.__dict__.setdefault("stand_in", Session(cursor._conn))
+    try:
+        return session.execute(command, cursor)
+    except ProgrammingError:
+        raise
+    except Exception as problem:  # the server would answer 500, which the connector tries again for ever
+        raise ProgrammingError(f"the emulator failed: {problem!r}", 1) from problem
+
+
+def parse_leniently(sql):
+    with contextlib.suppress(Exception):
+        if re.match(r"\s*(insert|update|delete|merge)\b", masked(sql)):
+            return _parse(sql)
+    return _parse("select 1")
+
+
+if __name__ == "__main__":
+    FakeSnowflakeCursor.execute, server.parse_one = execute, parse_leniently
+    arrow.timestamp_to_sf_struct = with_nulls
+    server.logger.setLevel("ERROR")
+    uvicorn.run(server.app, host="127.0.0.1", port=int(sys.argv[1]), log_level="error")

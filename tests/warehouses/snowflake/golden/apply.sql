@@ -1,0 +1,6 @@
+-- For SnowSQL, run in this folder: snowsql -f apply.sql
+!set exit_on_error=true
+!set variable_substitution=false
+
+!source setup.sql
+!source models/m.sql

@@ -1,0 +1,46 @@
+use warehouse big;
+alter session set query_tag = 'it''s nightly';
+use schema identifier($sqlkiln_schema);
+create schema if not exists audit;
+use schema identifier($sqlkiln_schema);
+call sqlkiln_make_way('WH', 'A', 'M', 'M__SQLKILN_OLD', 'table', 'rows');
+
+create or replace temporary table sqlkiln_batch as
+select id, day, v from wh.raw.e -- it's all
+;
+
+create or replace temporary table sqlkiln_contract (
+  "ID" int,
+  "DAY" date,
+  "V" number(10,2)
+);
+call sqlkiln_check_contract('wh.a.m');
+select cast('sqlkiln: ' || 'wh.a.m breaks its check constraint positive, in ' || nullif(count(*), 0) || ' rows' as integer)
+from sqlkiln_batch where not (v > 0);
+create or replace table wh.a.m (
+  "ID" int not null primary key,
+  "DAY" date references wh.a.days (day),
+  "V" number(10,2) not null,
+  constraint once_a_day unique (id, day)
+) copy grants with row access policy wh.rules.by_day on (day) change_tracking = true as
+select * from (
+select "ID", "DAY", "V" from sqlkiln_batch
+) order by day, id;
+alter table wh.a.m cluster by (day, id);
+alter table wh.a.m resume recluster;
+
+call sqlkiln_drop_old('WH', 'A', 'M', 'M__SQLKILN_OLD', 'table', true);
+call sqlkiln_revoke_from_others('wh.a.m', 'table', 'select', '"ANALYST","Finance"');
+grant select on table wh.a.m to role analyst;
+grant select on table wh.a.m to role "Finance";
+call sqlkiln_revoke_from_others('wh.a.m', 'table', 'insert', '');
+insert into audit.log values ('done');
+comment on table wh.a.m is 'It''s \u0024$ a \\ day.\nNo \u0026name.';
+use schema identifier($sqlkiln_schema);
+create or replace temporary table sqlkiln_comments as
+select column1 as name, column2 as description from (values
+  ('id', 'The key.')
+);
+call sqlkiln_comment_on_columns('wh.a.m', 'table');
+execute immediate $sqlkiln_restore_query_tag;
+execute immediate $sqlkiln_restore_warehouse;
