@@ -42,7 +42,7 @@ def changes(bundle: Bundle, folder: Path) -> Changes:
         return Changes(wanted, ())
     base = f"{folder}{os.sep}"
     written = {path: data for path, data in wanted.items() if not _same(base + path, data)}
-    gone = _listed_files(folder) - wanted.keys() if manifest.FILE in written else ()
+    gone = _listed_files(folder, written[manifest.FILE].decode()) - wanted.keys() if manifest.FILE in written else ()
     return Changes(written, tuple(sorted(path for path in gone if os.path.lexists(base + path))))
 
 
@@ -110,8 +110,8 @@ def _same(path: str, data: bytes) -> bool:
     return found == data or found.replace(b"\r\n", b"\n") == data
 
 
-def _listed_files(folder: Path) -> set[str]:
-    """Read as text, not as JSON, so that compiling again resolves a merge's conflicts."""
+def _listed_files(folder: Path, new_text: str) -> set[str]:
+    """At least those that the new manifest lacks. Read as text, so that compiling again resolves a merge's conflicts."""
     text = (folder / manifest.FILE).read_text(encoding="utf-8", errors="replace")
     format = re.match(r'\ufeff?\{\s*"format":\s*(\d+),', text)
     if not format or '"setup_checksum"' not in text:
@@ -119,7 +119,8 @@ def _listed_files(folder: Path) -> set[str]:
     if int(format[1]) > manifest.FORMAT:
         raise error("newer-bundle", f"a newer sqlkiln wrote the bundle in {folder}", help="upgrade sqlkiln")
     others = re.findall(_STRING, text[text.find('"files":') + len('"files":') : text.find('"steps":')])
-    paths = json.loads(f"[{','.join([*others, *re.findall(_STEP_FILE, text)])}]")
+    old_lines = "\n".join(set(text.split("\n")) - set(new_text.split("\n")))
+    paths = json.loads(f"[{','.join([*others, *re.findall(_STEP_FILE, old_lines)])}]")
     return {path for path in paths if not re.search(r"^/|^\w:|\\|(^|/)\.\.?(/|$)|^$", path)}
 
 

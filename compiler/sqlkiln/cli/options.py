@@ -122,7 +122,10 @@ store_failures_option = click.option(
     help="Keep each test's failing rows in a table.",
 )
 as_of_option = click.option(
-    "--as-of", metavar="TIME", help="The time that Jinja's clock reads, such as 2026-01-31T09:00."
+    "--as-of",
+    metavar="TIME",
+    envvar="SQLKILN_AS_OF",
+    help="The time that Jinja's clock reads, such as 2026-01-31T09:00.",
 )
 backfill_options = _all_of(
     click.option(

@@ -87,7 +87,7 @@ class Answers:
         return bare_name(f"__dbt__cte__{node.relation and node.relation.identifier}", self.world.warehouse)
 
     def written(self, relation: RelationName) -> None:
-        self.short_names[".".join(self.world.warehouse.written(relation))] = self.world.stored(relation).sql
+        self.short_names[self.world.full_name(relation)] = self.world.stored(relation).sql
 
     def finished(self, sql: str) -> str:
         """Rendered SQL as a script holds it."""
@@ -184,12 +184,9 @@ class Answers:
         for id in ids:
             node, published = self.world.nodes[id], self.published(id)
             if node.relation:
-                spellings = [
-                    self.world.stored(node.relation).sql,
-                    ".".join(self.world.warehouse.written(node.relation)),
-                ]
-                spellings = [self.inline_name(node)] if node.materialized == "ephemeral" else spellings
-                found.append(Input(id, node.name, tuple(spellings), published.shape.columns if published else None))
+                spellings = (self.world.stored(node.relation).sql, self.world.full_name(node.relation))
+                written = (self.inline_name(node),) if node.materialized == "ephemeral" else spellings
+                found.append(Input(id, node.name, written, published.shape.columns if published else None))
         return found
 
     def query_columns(self, sql: str) -> list[tuple[str, str | None]]:

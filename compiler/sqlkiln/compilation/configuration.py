@@ -13,8 +13,9 @@ from sqlkiln.project import packages as package_files
 from sqlkiln.project.packages import PROJECT_FILE, Package, Render
 from sqlkiln.project.profiles import Output, find_profiles, read_output
 from sqlkiln.project.yaml_files import load_yaml
+from sqlkiln.templating.clock import no_clock
 from sqlkiln.templating.deferred import MARKER
-from sqlkiln.templating.values import no_clock, render_plain
+from sqlkiln.templating.values import render_plain
 from sqlkiln.warehouses import warehouse_named, warehouse_names
 from sqlkiln.warehouses.warehouse import TargetSettings, Warehouse
 from sqlkiln_apply.manifest import secret_placeholder

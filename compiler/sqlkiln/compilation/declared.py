@@ -35,7 +35,8 @@ def code_node(first: FirstPass) -> Node:
         else:
             render.text(node.code, node.at)
     except RenderError:
-        if node.is_enabled:
+        so_far = [configs.normalized(call, node.place_of_config) for call in render.config_calls]
+        if first.config(node, own, *so_far).get("enabled") is not False:
             raise
     calls = [first.checked(call, node.place_of_config) for call in render.config_calls]
     config = first.config(node, own, *calls) if calls else node.config

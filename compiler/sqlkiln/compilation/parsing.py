@@ -35,12 +35,12 @@ class _AnyTime(Reader):
 
 
 def parse(reader: Reader, draft: Draft) -> Parsed:
-    """Reading the clock is an error here only if the node's config or refs depend on it."""
+    """A node that reads the clock fails when it is compiled, so here it need only show its refs and config."""
     parsed = _parse(reader, draft)
     if any(diagnostic.code == "needs-clock" for diagnostic in parsed.diagnostics):
         moments = (datetime(2001, 1, 1, tzinfo=UTC), datetime(2032, 8, 28, 18, 38, 48, 8000, tzinfo=UTC))
         early, late = (_parse(_AnyTime(reader, moment), draft) for moment in moments)
-        return early if early == late else parsed
+        return early if early == late and all(node.is_enabled for node in early.nodes) else parsed
     return parsed
 
 

@@ -148,7 +148,7 @@ def _with_incremental_form(render: Render, answers: Answers, plan: _TwoForms) ->
 def _own_input(answers: Answers) -> Input:
     node, world = answers.node, answers.world
     assert node.relation and answers.own_shape
-    spellings = (world.stored(node.relation).sql, ".".join(world.warehouse.written(node.relation)))
+    spellings = (world.stored(node.relation).sql, world.full_name(node.relation))
     return Input(node.id, node.name, spellings, answers.own_shape.columns)
 
 

@@ -18,11 +18,11 @@ from sqlkiln.facts.lock import Recorded
 from sqlkiln.facts.questions import Answer, Question
 from sqlkiln.graph.linking import Names
 from sqlkiln.project.nodes import DocBlock, Macro, Node, RelationName
+from sqlkiln.templating.clock import no_clock
 from sqlkiln.templating.context import MEMBERS
 from sqlkiln.templating.macros import MacroLibrary
 from sqlkiln.templating.render import Scene
 from sqlkiln.templating.sandbox import Sandbox
-from sqlkiln.templating.values import no_clock
 from sqlkiln.warehouses.plans import StoredName
 from sqlkiln.warehouses.scripts import ScriptWriter
 
@@ -65,6 +65,8 @@ class World:
         self.published: dict[str, Published] = {}
         self.live: Live | None = None
         self._fingerprints: dict[str, str] = {}
+        self._full_names: dict[RelationName, str] = {}
+        self._stored_names: dict[RelationName, StoredName] = {}
 
     def learn_blocks(self, blocks: tuple[list[Macro], list[DocBlock]]) -> None:
         self.macros = {macro.id: macro for macro in blocks[0]}
@@ -116,7 +118,15 @@ class World:
         return {self.key_of(node.relation): id for id, node in self.nodes.items() if node.relation and node.is_stored}
 
     def stored(self, relation: RelationName) -> StoredName:
-        return self.warehouse.stored_name(relation, self.configuration.target)
+        if relation not in self._stored_names:
+            self._stored_names[relation] = self.warehouse.stored_name(relation, self.configuration.target)
+        return self._stored_names[relation]
+
+    def full_name(self, relation: RelationName) -> str:
+        """As dbt writes it."""
+        if relation not in self._full_names:
+            self._full_names[relation] = ".".join(self.warehouse.written(relation))
+        return self._full_names[relation]
 
     def key_of(self, relation: RelationName) -> str:
         return self.warehouse.relation_key(self.stored(relation))

@@ -9,8 +9,9 @@ from sqlkiln.project.config import with_defaults
 from sqlkiln.project.nodes import Reference, RelationName
 from sqlkiln.templating import values
 from sqlkiln.templating.adapter import Adapter, run_statements, settings_view
+from sqlkiln.templating.clock import RunStart, guarded
 from sqlkiln.templating.column_objects import ColumnFactory
-from sqlkiln.templating.deferred import MARKER, Deferred, RunStart, run_marker
+from sqlkiln.templating.deferred import MARKER, Deferred, run_marker
 from sqlkiln.templating.failures import RenderError
 from sqlkiln.templating.functions import FUNCTIONS, modules
 from sqlkiln.templating.later import LaterList, LaterMapping
@@ -138,7 +139,7 @@ class _Var:
             if var_name in layer:
                 value = layer[var_name]
                 if isinstance(value, str):
-                    return self._render.text(value, Location(""))
+                    return guarded(self._render.text(value, Location("")))
                 if var_name not in self._copies:
                     self._copies[var_name] = copied(value)
                 return self._copies[var_name]

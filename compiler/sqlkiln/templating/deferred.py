@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime, tzinfo
 from typing import Any
 
 from sqlkiln.templating.failures import RenderError
 from sqlkiln_apply.manifest import secret_placeholder
 
-MARKER = re.compile(r"<<sqlkiln (secret|run|unknown) ([^<>]+)>>")
+MARKER = re.compile(r"<<sqlkiln (secret|run|unknown|clock) ([^<>]+)>>")
+CLOCK_MARKER = "<<sqlkiln clock now>>"
 _UNKNOWN = "<<sqlkiln unknown not yet known>>"
 _ALTERED_MARKER = re.compile(r"(?i)sqlkiln\W(secret|run)\W(\w+)")
 _SECRET_NAME = re.compile(r"^DBT_ENV_SECRET_|(?:^|[\W_])(?:PASSWORD|SECRET|TOKEN)(?:$|[\W_])|(?:^|[\W_])KEY$|PASSWORD$")
@@ -85,16 +85,6 @@ def revealed(value: Any) -> Any:
     return value._reveal() if isinstance(value, Deferred) else value
 
 
-class RunStart(Deferred):
-    """run_started_at."""
-
-    def __init__(self, clock: Callable[[], datetime]) -> None:
-        super().__init__(run_marker("run_started_at"), lambda: clock().astimezone(UTC))
-
-    def astimezone(self, tz: tzinfo | None = None) -> Any:
-        return self if str(tz) == "UTC" else self._reveal().astimezone(tz or UTC)
-
-
 def secret(variable: str) -> Deferred:
     def refuse() -> Any:
         raise _secret_is_read(variable)
@@ -123,6 +113,8 @@ def run_marker(name: str) -> str:
 
 def check_markers(text: str) -> None:
     """A filter such as `upper` would leave a marker that nothing fills."""
+    if CLOCK_MARKER in text.lower():
+        raise needs_clock()
     if _UNKNOWN in text.lower():
         message = "this SQL uses a count of rows that its own macro has only just written"
         raise RenderError("asks-after-writing", message, "count them in the SQL, or use `sqlkiln build`")
@@ -133,6 +125,11 @@ def check_markers(text: str) -> None:
             raise RenderError(
                 "run-value", f"{altered[2].lower()} is not known yet, so Jinja cannot alter it", "do it in SQL"
             )
+
+
+def needs_clock() -> RenderError:
+    help = "use the warehouse's clock, such as {{ dbt.current_timestamp() }}, or fix the time with --as-of"
+    return RenderError("needs-clock", "this reads the clock, which would go stale in a bundle", help)
 
 
 def _secret_is_read(variable: str) -> RenderError:

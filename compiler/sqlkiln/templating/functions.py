@@ -21,11 +21,10 @@ from jinja2.utils import Cycler, Joiner, Namespace
 from sqlkiln.diagnostics import ProjectError
 from sqlkiln.limits import MAX_RANGE
 from sqlkiln.project.yaml_files import parse_yaml
+from sqlkiln.templating.clock import Clock, now
 from sqlkiln.templating.deferred import Deferred, revealed
 from sqlkiln.templating.failures import RenderError, Return
 from sqlkiln.version import DBT_VERSION
-
-Clock = Callable[[], datetime.datetime]
 
 
 class StableSet(set[Any]):
@@ -100,6 +99,11 @@ FILTERS: Mapping[str, Callable[..., Any]] = {
     "as_text": str,
     "is_list": lambda value: isinstance(value, list),
     "random": _random,
+}
+
+
+TESTS: Mapping[str, Callable[..., bool]] = {
+    "string": lambda value: isinstance(value, str) or type(value) is Deferred,
 }
 
 
@@ -178,7 +182,7 @@ def modules(clock: Clock) -> dict[str, dict[str, Any]]:
     class DateTime(datetime.datetime):
         @classmethod
         def now(cls, tz: datetime.tzinfo | None = None) -> Any:
-            return clock().astimezone(tz) if tz else clock().replace(tzinfo=None)
+            return now(clock, tz, naive=tz is None)
 
         @classmethod
         def today(cls) -> Any:
@@ -186,7 +190,7 @@ def modules(clock: Clock) -> dict[str, dict[str, Any]]:
 
         @classmethod
         def utcnow(cls) -> Any:
-            return cls.now(datetime.UTC).replace(tzinfo=None)
+            return now(clock, datetime.UTC, naive=True)
 
     times = {name: getattr(datetime, name) for name in ("time", "timedelta", "timezone", "tzinfo")}
     return {

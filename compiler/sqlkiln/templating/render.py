@@ -12,6 +12,7 @@ from sqlkiln.project.config import Config
 from sqlkiln.project.nodes import Macro, Node, Reference
 from sqlkiln.project.packages import Package
 from sqlkiln.templating import sandbox
+from sqlkiln.templating.clock import guarded
 from sqlkiln.templating.failures import RenderError, Return, located
 from sqlkiln.templating.macros import COMPILED_NAME, MacroLibrary
 from sqlkiln.templating.surroundings import Facts, Surroundings
@@ -116,9 +117,9 @@ class Render:
                 self._macros[macro.package, macro.name] = function
             text = function(*args, **kwargs)
             sandbox.check_size(len(text))
-            return text
+            return guarded(text)
         except Return as returned:
-            return returned.value
+            return guarded(returned.value)
         except Exception as problem:
             if isinstance(problem, TypeError) and str(problem).startswith(f"macro {macro.name!r}"):
                 raise RenderError(

@@ -13,7 +13,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from sqlkiln.limits import MAX_RENDERED_CHARACTERS
 from sqlkiln.project.nodes import Macro
 from sqlkiln.templating.failures import RenderError
-from sqlkiln.templating.functions import FILTERS
+from sqlkiln.templating.functions import FILTERS, TESTS
 from sqlkiln.templating.macros import compilable
 from sqlkiln.templating.pieces import STRINGS, Piece, pieces_of
 
@@ -42,6 +42,7 @@ class _Environment(SandboxedEnvironment):
         extensions = ["jinja2.ext.do", "jinja2.ext.loopcontrols"]
         super().__init__(extensions=extensions, undefined=undefined, optimized=False, cache_size=0)
         self.filters |= FILTERS
+        self.tests |= TESTS
 
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         """Our own functions need none of Jinja's checks, and they are most of the calls."""

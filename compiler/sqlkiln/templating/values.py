@@ -1,18 +1,18 @@
 """Jinja inside YAML values, and the small context of the files that are read before any macro is."""
 
-import datetime
 import re
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from typing import Any
 
-from jinja2 import Undefined
+from jinja2 import Template, Undefined
 
 from sqlkiln.diagnostics import Location, ProjectError, did_you_mean
 from sqlkiln.templating import sandbox
-from sqlkiln.templating.deferred import RunStart, check_markers, is_secret, secret
+from sqlkiln.templating.clock import Clock, RunStart, no_clock
+from sqlkiln.templating.deferred import Deferred, check_markers, is_secret, secret
 from sqlkiln.templating.failures import RenderError, Return, located
-from sqlkiln.templating.functions import FUNCTIONS, Clock, modules
+from sqlkiln.templating.functions import FUNCTIONS, modules
 
 UNSET: Any = object()
 _ONE_EXPRESSION = re.compile(r"\s*\{\{-?((?:(?!\}\}|\{\{).)*?)-?\}\}\s*", re.DOTALL)
@@ -38,7 +38,10 @@ def map_strings(value: Any, change: Callable[[str], Any]) -> Any:
 
 def plain(value: Any) -> Any:
     """What a template gave, as data that can be stored."""
-    if value is None or type(value) in (str, bool, float) or (type(value) is int and abs(value) < 2**63):
+    if isinstance(value, str | Deferred):
+        check_markers(text := str.__str__(str(value)))
+        return text
+    if value is None or type(value) in (bool, float) or (type(value) is int and abs(value) < 2**63):
         return value
     if isinstance(value, Undefined):
         return None
@@ -46,7 +49,7 @@ def plain(value: Any) -> Any:
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | set | range):
         return [plain(item) for item in value]
-    return float(value) if isinstance(value, Decimal) else str.__str__(str(value))
+    return float(value) if isinstance(value, Decimal) else str(value)
 
 
 def env_var(name: str, default: Any, read: Callable[[str], str | None], is_set: Callable[[str], bool]) -> Any:
@@ -65,11 +68,6 @@ def required_env_var(name: str, default: Any, value: str | None) -> Any:
 
 def missing_var(name: str, known: Mapping[str, Any], where: str) -> RenderError:
     return RenderError("missing-var", f'the var "{name}" is not set', did_you_mean(str(name), map(str, known), where))
-
-
-def no_clock() -> datetime.datetime:
-    help = "use the warehouse's clock, such as {{ dbt.current_timestamp() }}, or fix the time with --as-of"
-    raise RenderError("needs-clock", "this reads the clock, which would go stale in a bundle", help)
 
 
 def render_plain(
@@ -104,13 +102,16 @@ def render_plain(
         template = None
         try:
             template = sandbox.Sandbox().template(as_expression(text), execute=True)
-            rendered, _ = sandbox.run(template, scope)
-            check_markers(rendered)
-            return rendered
-        except Return as returned:
-            return "" if isinstance(returned.value, Undefined) else returned.value
+            return plain(_outcome(template, scope))
         except Exception as problem:
             failure = located(problem, template, at)
             raise ProjectError(failure.diagnostic(at)) if isinstance(failure, RenderError) else failure from None
 
     return plain(map_strings(value, render))
+
+
+def _outcome(template: Template, scope: Mapping[str, Any]) -> Any:
+    try:
+        return sandbox.run(template, scope)[0]
+    except Return as returned:
+        return "" if isinstance(returned.value, Undefined) else returned.value

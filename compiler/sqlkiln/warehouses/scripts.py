@@ -3,12 +3,21 @@
 from functools import partial
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import BytecodeCache, Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
 
 from sqlkiln import sql_text
+from sqlkiln.version import VERSION
 from sqlkiln.warehouses import FOLDER
 from sqlkiln.warehouses.plans import Plan
 from sqlkiln.warehouses.warehouse import Warehouse
+
+
+def _compiled_templates() -> BytecodeCache | None:
+    """Jinja keeps our own templates compiled, as Python keeps modules, in a temporary folder that is the user's alone."""
+    try:
+        return FileSystemBytecodeCache(pattern=f"sqlkiln-{VERSION}-%s.cache")
+    except (OSError, RuntimeError):
+        return None
 
 
 class ScriptWriter:
@@ -22,6 +31,7 @@ class ScriptWriter:
             trim_blocks=True,
             lstrip_blocks=True,
             auto_reload=False,
+            bytecode_cache=_compiled_templates(),
         )
         self._templates.filters |= {
             "quote": warehouse.quote,

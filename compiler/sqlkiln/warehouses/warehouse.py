@@ -1,6 +1,5 @@
 """All that differs between warehouses, as flags, tables and small functions."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -79,8 +78,8 @@ class Warehouse(Struct, frozen=True, kw_only=True):
     def stored_column(self, written: str) -> str:
         """How the catalog stores a name that is written in SQL, with or without quotes."""
         mark = self.quote_character
-        if quoted := re.fullmatch(f"{mark}(.*){mark}", written, re.DOTALL):
-            return quoted[1].replace(mark * 2, mark)
+        if len(written) > 1 and written[0] == written[-1] == mark:
+            return written[1:-1].replace(mark * 2, mark)
         return self.fold_unquoted(written)
 
     def written(self, relation: RelationName) -> list[str]:
