@@ -32,6 +32,7 @@ WAREHOUSE = _BigQuery(
     read_profile=profile.read_profile,
     connection_url=profile.connection_url,
     sign_in_keys=profile.SIGN_IN_KEYS,
+    starter_profile={"method": "oauth", "project": "my-project", "dataset": "analytics", "location": "US"},
     quote_character="`",
     fold_unquoted=str,
     names_ignore_case=True,  # true of columns; for tables it only refuses two that differ by case alone

@@ -1,3 +1,3 @@
 select * from (
 {{ query }}
-) as sqlkiln_query limit 0
+) as sqlkiln_query where false limit 0

@@ -4,7 +4,7 @@ create or replace temp table {{ table.name }} as
 {% if table.rows is none %}
 {{ table.select | terminated }}
 {% else %}
-select {{ table.columns | join(", ") or "*" }} from {{ table.select }} limit 0;
+select {{ table.columns | join(", ") or "*" }} from {{ table.select }} where false limit 0;
 {% set names = table.rows | map("list") | sum(start=[]) | unique | list %}
 {% if names %}
 {% set insert %}

@@ -19,41 +19,43 @@ declare sqlkiln_problem, sqlkiln_rounds, sqlkiln_add, sqlkiln_widen, sqlkiln_dro
 {% set grows = mode in ("append_new_columns", "sync_all_columns") %}
 {% set is_written = "new_type is not null" ~ ("" if grows else " and old_type is not null") %}
 {{ relations.shape(relation, "sqlkiln_batch") -}}
-set (sqlkiln_problem, sqlkiln_rounds, sqlkiln_add, sqlkiln_widen, sqlkiln_drop, sqlkiln_columns, sqlkiln_chosen) = (
-  select as struct
-    string_agg(case
+{% set comparison %}
+select
+  string_agg(case
 {% if required %}
-      when old_type is null and {{ names_in(required) }} then concat('the table lacks ', name)
+    when old_type is null and {{ names_in(required) }} then concat('the table lacks ', name)
 {% endif %}
 {% if mode == "fail" %}
-      when old_type is null then concat(name, ' is new')
+    when old_type is null then concat(name, ' is new')
 {% endif %}
 {% if not grows %}
-      when new_type is null then concat('the query no longer gives ', name)
+    when new_type is null then concat('the query no longer gives ', name)
 {% endif %}
-      when old_type != new_type{{ " and not fits" if mode != "fail" }}{{ " and not widens" if grows }} then concat(name, ' is stored as ', old_type, ', and the query gives ', new_type)
-    end, '; ' order by place),
-    string_agg(case
-      when old_type = 'FLOAT64' and fits then format('when safe_cast(cast(`%s` as float64) as %s) is distinct from `%s` then "%s"', name, new_type, name, name)
-      when scale is not null and new_type like '%NUMERIC' then format('when round(`%s`, %s) != `%s` then "%s"', name, scale, name, name)
-    end, ' '),
-    string_agg(if(old_type is null, format('add column if not exists `%s` %s', name, new_type), null), ', ' order by place),
-    string_agg(if(widens, format('alter column `%s` set data type %s', name, new_type), null), ', '),
-    string_agg(if(new_type is null, format('drop column `%s`', name), null), ', '),
-    string_agg(if({{ is_written }}, format('`%s`', name), null), ', ' order by place),
-    string_agg(if({{ is_written }} and {{ chosen }}, {{ item }}, null), ', ' order by place)
+    when old_type != new_type{{ " and not fits" if mode != "fail" }}{{ " and not widens" if grows }} then concat(name, ' is stored as ', old_type, ', and the query gives ', new_type)
+  end, '; ' order by place),
+  string_agg(case
+    when old_type = 'FLOAT64' and fits then format('when safe_cast(cast(`%s` as float64) as %s) is distinct from `%s` then "%s"', name, new_type, name, name)
+    when scale is not null and new_type like '%NUMERIC' then format('when round(`%s`, %s) != `%s` then "%s"', name, scale, name, name)
+  end, ' '),
+  string_agg(if(old_type is null, format('add column if not exists `%s` %s', name, new_type), null), ', ' order by place),
+  string_agg(if(widens, format('alter column `%s` set data type %s', name, new_type), null), ', '),
+  string_agg(if(new_type is null, format('drop column `%s`', name), null), ', '),
+  string_agg(if({{ is_written }}, format('`%s`', name), null), ', ' order by place),
+  string_agg(if({{ is_written }} and {{ chosen }}, {{ item }}, null), ', ' order by place)
+from (
+  select *,
+    concat(new_type, ' ', old_type) in ('INT64 NUMERIC', 'INT64 BIGNUMERIC', 'NUMERIC BIGNUMERIC', 'DATE DATETIME', 'INT64 FLOAT64', 'NUMERIC FLOAT64', 'BIGNUMERIC FLOAT64') as fits,
+    concat(old_type, ' ', new_type) in ('INT64 NUMERIC', 'INT64 BIGNUMERIC', 'NUMERIC BIGNUMERIC') as widens
   from (
-    select *,
-      concat(new_type, ' ', old_type) in ('INT64 NUMERIC', 'INT64 BIGNUMERIC', 'NUMERIC BIGNUMERIC', 'DATE DATETIME', 'INT64 FLOAT64', 'NUMERIC FLOAT64', 'BIGNUMERIC FLOAT64') as fits,
-      concat(old_type, ' ', new_type) in ('INT64 NUMERIC', 'INT64 BIGNUMERIC', 'NUMERIC BIGNUMERIC') as widens
+    select max(column_name) as name, max(if(is_old, null, ordinal_position)) as place,
+      max(if(is_old, type, null)) as old_type, max(if(is_old, null, type)) as new_type,
+      max(if(is_old and data_type like '%NUMERIC(%)', coalesce(regexp_extract(data_type, r', *([0-9]+)'), '0'), null)) as scale
     from (
-      select max(column_name) as name, max(if(is_old, null, ordinal_position)) as place,
-        max(if(is_old, type, null)) as old_type, max(if(is_old, null, type)) as new_type,
-        max(if(is_old and data_type like '%NUMERIC(%)', coalesce(regexp_extract(data_type, r', *([0-9]+)'), '0'), null)) as scale
-      from (
-        select column_name, ordinal_position, data_type, table_name = {{ relation.name | literal }} as is_old, regexp_replace(data_type, r'\([0-9, ]+\)| NOT NULL', '') as type
-        from {{ relation | catalog("COLUMNS") }} where table_name in ({{ relation.name | literal }}, {{ shape.name | literal }}) and is_hidden = 'NO')
-      group by lower(column_name))));
+      select column_name, ordinal_position, data_type, table_name = {{ relation.name | literal }} as is_old, regexp_replace(data_type, r'\([0-9, ]+\)| NOT NULL', '') as type
+      from {{ relation | catalog("COLUMNS") }} where table_name in ({{ relation.name | literal }}, {{ shape.name | literal }}) and is_hidden = 'NO')
+    group by lower(column_name)))
+{% endset %}
+execute immediate {{ comparison | dynamic }} into sqlkiln_problem, sqlkiln_rounds, sqlkiln_add, sqlkiln_widen, sqlkiln_drop, sqlkiln_columns, sqlkiln_chosen;
 drop table if exists {{ shape.sql }};
 if sqlkiln_columns is null then
   {{ relations.fail(relation.sql ~ " shares no column with its query, or another run is writing it. Nothing was changed.") }}

@@ -18,13 +18,12 @@ declare sqlkiln_found string default (select table_type from {{ relation | catal
 {% macro refuse_protected(plan) %}
 {% set name = plan.relation.name | literal %}
 {% set checks %}
-{% if not plan.post_hooks | select("mentions", "row\\s+access\\s+policy") | list %}
- begin set sqlkiln_found = if(exists (select 1 from {{ plan.relation | catalog("ROW_ACCESS_POLICIES") }} where table_name = {{ name }}), 'PROTECTED', sqlkiln_found); exception when error then end;
+{% if not plan.post_hooks | join("\n") | mentions("row\\s+access\\s+policy") %}
+ begin if exists (select 1 from {{ plan.relation | catalog("ROW_ACCESS_POLICIES") }} where table_name = {{ name }}) then set sqlkiln_found = 'PROTECTED'; end if; exception when error then end;
 {%- endif %}
- begin set sqlkiln_found = if(exists (select 1 from {{ plan.relation | catalog("COLUMNS") }} where table_name = {{ name }} and array_length(policy_tags) > 0), 'PROTECTED', sqlkiln_found); exception when error then end;
+ begin if exists (select 1 from {{ plan.relation | catalog("COLUMNS") }} where table_name = {{ name }} and array_length(policy_tags) > 0) then set sqlkiln_found = 'PROTECTED'; end if; exception when error then end;
 {%- endset %}
-if {{ is_table() }} then{{ checks }} end if;
-if sqlkiln_found = 'PROTECTED' then {{ fail(plan.relation.sql ~ " has row access policies or policy tags, which replacing it would remove. Nothing was changed.") }} end if;
+if {{ is_table() }} then{{ checks }} if sqlkiln_found = 'PROTECTED' then {{ fail(plan.relation.sql ~ " has row access policies or policy tags, which replacing it would remove. Nothing was changed.") }} end if; end if;
 {% endmacro %}
 
 {% macro layout_differs(plan) -%}
@@ -41,7 +40,9 @@ exists (select 1 from {{ columns }})
 {% macro replacing(plan, kind="table") %}
 {% set old = plan.relation | beside("old") %}
 {{ refuse_protected(plan) -}}
-{{ drop_views(plan.relation, but=kind) | trim }} if {{ is_table() }}{{ " and " ~ layout_differs(plan) if kind == "table" }} then alter table {{ plan.relation.sql }} rename to {{ old.name | quote }}; end if;
+{% set set_aside = "alter table " ~ plan.relation.sql ~ " rename to " ~ old.name | quote ~ ";" %}
+{{ drop_views(plan.relation, but=kind) -}}
+if {{ is_table() }} then {{ "if " ~ layout_differs(plan) ~ " then " ~ set_aside ~ " end if;" if kind == "table" else set_aside }} end if;
 {{ caller() -}}
 {% if kind == "table" %}
 drop table if exists {{ old.sql }};
@@ -78,5 +79,5 @@ options ({% for name, value in settings.items() %}{{ name }} = {{ value }}{{ ", 
 {# The catalog does not list temporary tables, so an empty table shows it the columns. This reads no bytes. #}
 {% macro shape(relation, source) %}
 create or replace table {{ (relation | beside("shape")).sql }} options (expiration_timestamp = timestamp_add(current_timestamp(), interval 1 hour)) as
-select * from {{ source }} limit 0;
+select * from {{ source }} where false limit 0;
 {% endmacro %}

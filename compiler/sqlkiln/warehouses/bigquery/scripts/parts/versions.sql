@@ -74,10 +74,11 @@ from sqlkiln_batch join sqlkiln_changes on {{ same_key(keys) }}
 {% set meta = plan.meta %}
 {% set own = [meta.dbt_scd_id, meta.dbt_updated_at, meta.dbt_valid_from, meta.dbt_valid_to] + ([meta.dbt_is_deleted] if plan.hard_deletes == "new_record" else []) %}
 {{ batches.variables() -}}
--- The present, as SQL of the type in which the table keeps its times.
-declare sqlkiln_clock string default coalesce((
-  select format('cast(timestamp "%s" as %s)', cast(sqlkiln_now as string), data_type) from {{ plan.relation | catalog("COLUMNS") }}
-  where table_name = {{ plan.relation.name | literal }} and lower(column_name) = {{ meta.dbt_valid_from | unquoted | lower | literal }} and data_type in ('TIMESTAMP', 'DATETIME', 'DATE')), 'null');
+declare sqlkiln_time_type string default (
+  select data_type from {{ plan.relation | catalog("COLUMNS") }}
+  where table_name = {{ plan.relation.name | literal }} and lower(column_name) = {{ meta.dbt_valid_from | unquoted | lower | literal }});
+declare sqlkiln_clock string default if(
+  sqlkiln_time_type in ('TIMESTAMP', 'DATETIME', 'DATE'), format('cast(timestamp "%s" as %s)', cast(sqlkiln_now as string), sqlkiln_time_type), 'null');
 {{ batches.match_columns(plan.relation, "append_new_columns", "format('`%s`', name)", "not " ~ batches.names_in(own), own) -}}
 execute immediate {{ changes(plan, keys) | bound(plan.sql_header) | dynamic }};
 if sqlkiln_clock != 'null' and exists (

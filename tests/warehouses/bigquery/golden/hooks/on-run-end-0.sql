@@ -1,0 +1,2 @@
+-- On-run-end shop-on-run-end-0, compiled by sqlkiln from dbt_project.yml
+insert into audit.runs values (sqlkiln_invocation_id, cast(sqlkiln_run_started_at as timestamp));

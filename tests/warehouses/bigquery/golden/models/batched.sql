@@ -1,0 +1,110 @@
+-- Incremental `my-shop`.`a`.`batched`, compiled by sqlkiln from models/batched.sql
+begin
+declare sqlkiln_found string default (select table_type from `my-shop`.`a`.INFORMATION_SCHEMA.TABLES where table_name = 'batched');
+declare sqlkiln_until timestamp default current_timestamp();
+declare sqlkiln_batch_start, sqlkiln_batch_end timestamp;
+if sqlkiln_found is null or not sqlkiln_found in ('BASE TABLE', 'CLONE') then
+-- The first run. The table appears only when every batch is done, so that a failure leaves no gap for later runs to miss.
+if exists (select 1 from `my-shop`.`a`.INFORMATION_SCHEMA.TABLES where table_name = 'batched__sqlkiln_old') then
+  select error('A rebuild that failed left the rows of `my-shop`.`a`.`batched` in batched__sqlkiln_old. Rename that table back, or run a full refresh.');
+end if;
+begin
+declare sqlkiln_partitions array<timestamp>;
+declare sqlkiln_has_null bool;
+declare sqlkiln_has_begun bool default false;
+set sqlkiln_batch_start = timestamp_trunc(timestamp '2024-01-15 00:00:00+00:00', month);
+while sqlkiln_batch_start < sqlkiln_until do
+set sqlkiln_batch_end = timestamp(date_add(date(sqlkiln_batch_start), interval 1 month));
+
+create or replace temp table sqlkiln_batch as
+select * from (select * from `other-project`.`web`.`events` where cast(seen_at as timestamp) >= sqlkiln_batch_start and cast(seen_at as timestamp) < sqlkiln_batch_end);
+
+if sqlkiln_has_begun then
+set sqlkiln_partitions = array(select distinct timestamp_trunc(`seen_at`, month) from sqlkiln_batch where `seen_at` is not null);
+set sqlkiln_has_null = exists (select 1 from sqlkiln_batch where `seen_at` is null);
+delete from sqlkiln_batches where timestamp_trunc(`seen_at`, month) in unnest(sqlkiln_partitions) or sqlkiln_has_null and `seen_at` is null;
+insert into sqlkiln_batches select * from sqlkiln_batch;
+else
+create or replace temp table sqlkiln_batches partition by timestamp_trunc(`seen_at`, month) as select * from sqlkiln_batch;
+set sqlkiln_has_begun = true;
+end if;
+set sqlkiln_batch_start = sqlkiln_batch_end;
+end while;
+if not sqlkiln_has_begun then
+  select error('`my-shop`.`a`.`batched` has no batch to run: its first would start after its last. Nothing was changed.');
+end if;
+end;
+if sqlkiln_found in ('BASE TABLE', 'CLONE') then begin if exists (select 1 from `my-shop`.`a`.INFORMATION_SCHEMA.ROW_ACCESS_POLICIES where table_name = 'batched') then set sqlkiln_found = 'PROTECTED'; end if; exception when error then end; begin if exists (select 1 from `my-shop`.`a`.INFORMATION_SCHEMA.COLUMNS where table_name = 'batched' and array_length(policy_tags) > 0) then set sqlkiln_found = 'PROTECTED'; end if; exception when error then end; if sqlkiln_found = 'PROTECTED' then select error('`my-shop`.`a`.`batched` has row access policies or policy tags, which replacing it would remove. Nothing was changed.'); end if; end if;
+if sqlkiln_found = 'VIEW' then drop view `my-shop`.`a`.`batched`; elseif sqlkiln_found = 'MATERIALIZED VIEW' then drop materialized view `my-shop`.`a`.`batched`; end if;
+if sqlkiln_found in ('BASE TABLE', 'CLONE') then if (select string_agg(concat(lower(column_name), if(is_partitioning_column = 'YES', ':p', ':'), coalesce(cast(clustering_ordinal_position as string), '')), ' ' order by lower(column_name)) from `my-shop`.`a`.INFORMATION_SCHEMA.COLUMNS where table_name = 'batched' and (is_partitioning_column = 'YES' or clustering_ordinal_position is not null)) is distinct from 'seen_at:p' then alter table `my-shop`.`a`.`batched` rename to `batched__sqlkiln_old`; end if; end if;
+create or replace table `my-shop`.`a`.`batched`
+partition by timestamp_trunc(`seen_at`, month) as
+select * from sqlkiln_batches;
+drop table if exists `my-shop`.`a`.`batched__sqlkiln_old`;
+drop table sqlkiln_batches;
+else
+-- A later run.
+begin
+declare sqlkiln_problem, sqlkiln_rounds, sqlkiln_add, sqlkiln_widen, sqlkiln_drop, sqlkiln_columns, sqlkiln_chosen string;
+declare sqlkiln_partitions array<timestamp>;
+declare sqlkiln_has_null bool;
+set sqlkiln_batch_start = timestamp(date_add(date(timestamp_trunc(sqlkiln_until, month)), interval -2 month));
+while sqlkiln_batch_start < sqlkiln_until do
+set sqlkiln_batch_end = timestamp(date_add(date(sqlkiln_batch_start), interval 1 month));
+
+create or replace temp table sqlkiln_batch as
+select * from (select * from `other-project`.`web`.`events` where cast(seen_at as timestamp) >= sqlkiln_batch_start and cast(seen_at as timestamp) < sqlkiln_batch_end);
+
+set sqlkiln_partitions = array(select distinct timestamp_trunc(`seen_at`, month) from sqlkiln_batch where `seen_at` is not null);
+set sqlkiln_has_null = exists (select 1 from sqlkiln_batch where `seen_at` is null);
+create or replace table `my-shop`.`a`.`batched__sqlkiln_shape` options (expiration_timestamp = timestamp_add(current_timestamp(), interval 1 hour)) as
+select * from sqlkiln_batch where false limit 0;
+execute immediate r"""
+select
+  string_agg(case
+    when new_type is null then concat('the query no longer gives ', name)
+    when old_type != new_type and not fits then concat(name, ' is stored as ', old_type, ', and the query gives ', new_type)
+  end, '; ' order by place),
+  string_agg(case
+    when old_type = 'FLOAT64' and fits then format('when safe_cast(cast(`%s` as float64) as %s) is distinct from `%s` then "%s"', name, new_type, name, name)
+    when scale is not null and new_type like '%NUMERIC' then format('when round(`%s`, %s) != `%s` then "%s"', name, scale, name, name)
+  end, ' '),
+  string_agg(if(old_type is null, format('add column if not exists `%s` %s', name, new_type), null), ', ' order by place),
+  string_agg(if(widens, format('alter column `%s` set data type %s', name, new_type), null), ', '),
+  string_agg(if(new_type is null, format('drop column `%s`', name), null), ', '),
+  string_agg(if(new_type is not null and old_type is not null, format('`%s`', name), null), ', ' order by place),
+  string_agg(if(new_type is not null and old_type is not null and true, format('DBT_INTERNAL_SOURCE.`%s`', name), null), ', ' order by place)
+from (
+  select *,
+    concat(new_type, ' ', old_type) in ('INT64 NUMERIC', 'INT64 BIGNUMERIC', 'NUMERIC BIGNUMERIC', 'DATE DATETIME', 'INT64 FLOAT64', 'NUMERIC FLOAT64', 'BIGNUMERIC FLOAT64') as fits,
+    concat(old_type, ' ', new_type) in ('INT64 NUMERIC', 'INT64 BIGNUMERIC', 'NUMERIC BIGNUMERIC') as widens
+  from (
+    select max(column_name) as name, max(if(is_old, null, ordinal_position)) as place,
+      max(if(is_old, type, null)) as old_type, max(if(is_old, null, type)) as new_type,
+      max(if(is_old and data_type like '%NUMERIC(%)', coalesce(regexp_extract(data_type, r', *([0-9]+)'), '0'), null)) as scale
+    from (
+      select column_name, ordinal_position, data_type, table_name = 'batched' as is_old, regexp_replace(data_type, r'\([0-9, ]+\)| NOT NULL', '') as type
+      from `my-shop`.`a`.INFORMATION_SCHEMA.COLUMNS where table_name in ('batched', 'batched__sqlkiln_shape') and is_hidden = 'NO')
+    group by lower(column_name)))
+""" into sqlkiln_problem, sqlkiln_rounds, sqlkiln_add, sqlkiln_widen, sqlkiln_drop, sqlkiln_columns, sqlkiln_chosen;
+drop table if exists `my-shop`.`a`.`batched__sqlkiln_shape`;
+if sqlkiln_columns is null then
+  select error('`my-shop`.`a`.`batched` shares no column with its query, or another run is writing it. Nothing was changed.');
+end if;
+if sqlkiln_problem is null and sqlkiln_rounds is not null then
+  execute immediate format('select concat("it would round a value of ", max(case %s end)) from sqlkiln_batch', sqlkiln_rounds) into sqlkiln_problem;
+end if;
+if sqlkiln_problem is not null then
+  select error(concat('`my-shop`.`a`.`batched` cannot take these rows (on_schema_change is ignore): ', sqlkiln_problem));
+end if;
+execute immediate format(r"""
+merge into `my-shop`.`a`.`batched` as DBT_INTERNAL_DEST
+using sqlkiln_batch as DBT_INTERNAL_SOURCE on false
+when not matched by source and (timestamp_trunc(DBT_INTERNAL_DEST.`seen_at`, month) in unnest(?)%s) then delete
+when not matched then insert (%s) values (%s)
+""", if(sqlkiln_has_null, ' or DBT_INTERNAL_DEST.`seen_at` is null', ''), sqlkiln_columns, sqlkiln_chosen) using sqlkiln_partitions;
+set sqlkiln_batch_start = sqlkiln_batch_end;
+end while;
+end;
+end if;
+end;

@@ -1,0 +1,87 @@
+-- Incremental `my-shop`.`a`.`merged`, compiled by sqlkiln from models/merged.sql
+begin
+declare sqlkiln_found string default (select table_type from `my-shop`.`a`.INFORMATION_SCHEMA.TABLES where table_name = 'merged');
+begin
+declare earliest date default current_date() - 7;
+if sqlkiln_found is null or not sqlkiln_found in ('BASE TABLE', 'CLONE') then
+-- The first run.
+if exists (select 1 from `my-shop`.`a`.INFORMATION_SCHEMA.TABLES where table_name = 'merged__sqlkiln_old') then
+  select error('A rebuild that failed left the rows of `my-shop`.`a`.`merged` in merged__sqlkiln_old. Rename that table back, or run a full refresh.');
+end if;
+if sqlkiln_found = 'VIEW' then drop view `my-shop`.`a`.`merged`; elseif sqlkiln_found = 'MATERIALIZED VIEW' then drop materialized view `my-shop`.`a`.`merged`; end if;
+
+create table `my-shop`.`a`.`merged`
+partition by `date`
+cluster by `id`
+options (require_partition_filter = true, partition_expiration_days = 90) as
+select * from `other-project`.`web`.`events`;
+
+else
+-- A later run.
+begin
+declare sqlkiln_problem, sqlkiln_rounds, sqlkiln_add, sqlkiln_widen, sqlkiln_drop, sqlkiln_columns, sqlkiln_chosen string;
+declare _dbt_max_partition date default (select max(`date`) from `my-shop`.`a`.`merged` where `date` is not null);
+
+create or replace temp table sqlkiln_batch as
+select * from `other-project`.`web`.`events`
+where date >= _dbt_max_partition;
+
+if exists (select 1 from (select id as sqlkiln_key_1, date as sqlkiln_key_2 from sqlkiln_batch) group by sqlkiln_key_1, sqlkiln_key_2 having count(*) > 1) then
+  select error('The query of `my-shop`.`a`.`merged` gives duplicate values of its unique_key. Nothing was changed.');
+end if;
+create or replace table `my-shop`.`a`.`merged__sqlkiln_shape` options (expiration_timestamp = timestamp_add(current_timestamp(), interval 1 hour)) as
+select * from sqlkiln_batch where false limit 0;
+execute immediate r"""
+select
+  string_agg(case
+    when old_type != new_type and not fits and not widens then concat(name, ' is stored as ', old_type, ', and the query gives ', new_type)
+  end, '; ' order by place),
+  string_agg(case
+    when old_type = 'FLOAT64' and fits then format('when safe_cast(cast(`%s` as float64) as %s) is distinct from `%s` then "%s"', name, new_type, name, name)
+    when scale is not null and new_type like '%NUMERIC' then format('when round(`%s`, %s) != `%s` then "%s"', name, scale, name, name)
+  end, ' '),
+  string_agg(if(old_type is null, format('add column if not exists `%s` %s', name, new_type), null), ', ' order by place),
+  string_agg(if(widens, format('alter column `%s` set data type %s', name, new_type), null), ', '),
+  string_agg(if(new_type is null, format('drop column `%s`', name), null), ', '),
+  string_agg(if(new_type is not null, format('`%s`', name), null), ', ' order by place),
+  string_agg(if(new_type is not null and true, format('`%s` = DBT_INTERNAL_SOURCE.`%s`', name, name), null), ', ' order by place)
+from (
+  select *,
+    concat(new_type, ' ', old_type) in ('INT64 NUMERIC', 'INT64 BIGNUMERIC', 'NUMERIC BIGNUMERIC', 'DATE DATETIME', 'INT64 FLOAT64', 'NUMERIC FLOAT64', 'BIGNUMERIC FLOAT64') as fits,
+    concat(old_type, ' ', new_type) in ('INT64 NUMERIC', 'INT64 BIGNUMERIC', 'NUMERIC BIGNUMERIC') as widens
+  from (
+    select max(column_name) as name, max(if(is_old, null, ordinal_position)) as place,
+      max(if(is_old, type, null)) as old_type, max(if(is_old, null, type)) as new_type,
+      max(if(is_old and data_type like '%NUMERIC(%)', coalesce(regexp_extract(data_type, r', *([0-9]+)'), '0'), null)) as scale
+    from (
+      select column_name, ordinal_position, data_type, table_name = 'merged' as is_old, regexp_replace(data_type, r'\([0-9, ]+\)| NOT NULL', '') as type
+      from `my-shop`.`a`.INFORMATION_SCHEMA.COLUMNS where table_name in ('merged', 'merged__sqlkiln_shape') and is_hidden = 'NO')
+    group by lower(column_name)))
+""" into sqlkiln_problem, sqlkiln_rounds, sqlkiln_add, sqlkiln_widen, sqlkiln_drop, sqlkiln_columns, sqlkiln_chosen;
+drop table if exists `my-shop`.`a`.`merged__sqlkiln_shape`;
+if sqlkiln_columns is null then
+  select error('`my-shop`.`a`.`merged` shares no column with its query, or another run is writing it. Nothing was changed.');
+end if;
+if sqlkiln_problem is null and sqlkiln_rounds is not null then
+  execute immediate format('select concat("it would round a value of ", max(case %s end)) from sqlkiln_batch', sqlkiln_rounds) into sqlkiln_problem;
+end if;
+if sqlkiln_problem is not null then
+  select error(concat('`my-shop`.`a`.`merged` cannot take these rows (on_schema_change is sync_all_columns): ', sqlkiln_problem));
+end if;
+if sqlkiln_add is not null then execute immediate concat('alter table `my-shop`.`a`.`merged` ', sqlkiln_add); end if;
+if sqlkiln_widen is not null then execute immediate concat('alter table `my-shop`.`a`.`merged` ', sqlkiln_widen); end if;
+execute immediate format(r"""
+merge into `my-shop`.`a`.`merged` as DBT_INTERNAL_DEST
+using sqlkiln_batch as DBT_INTERNAL_SOURCE
+on (DBT_INTERNAL_DEST.id = DBT_INTERNAL_SOURCE.id or DBT_INTERNAL_DEST.id is null and DBT_INTERNAL_SOURCE.id is null)
+  and (DBT_INTERNAL_DEST.date = DBT_INTERNAL_SOURCE.date or DBT_INTERNAL_DEST.date is null and DBT_INTERNAL_SOURCE.date is null)
+  and (DBT_INTERNAL_DEST.date >= %s)
+  and (DBT_INTERNAL_DEST.`date` is null or DBT_INTERNAL_DEST.`date` is not null)
+%s
+when not matched then insert (%s) values (%s)
+""", format('%T', earliest), if(sqlkiln_chosen is null, '', concat('when matched then update set ', sqlkiln_chosen)), sqlkiln_columns, regexp_replace(sqlkiln_columns, r'(`[^`]+`)', r'DBT_INTERNAL_SOURCE.\1'));
+if sqlkiln_drop is not null then execute immediate concat('alter table `my-shop`.`a`.`merged` ', sqlkiln_drop); end if;
+end;
+end if;
+end;
+end;

@@ -1,0 +1,76 @@
+-- Incremental `my-shop`.`a`.`overwritten`, compiled by sqlkiln from models/overwritten.sql
+begin
+declare sqlkiln_found string default (select table_type from `my-shop`.`a`.INFORMATION_SCHEMA.TABLES where table_name = 'overwritten');
+
+create or replace temp table sqlkiln_batch as
+select * from `other-project`.`web`.`events`;
+
+if sqlkiln_found is null or not sqlkiln_found in ('BASE TABLE', 'CLONE') then
+-- The first run.
+if exists (select 1 from `my-shop`.`a`.INFORMATION_SCHEMA.TABLES where table_name = 'overwritten__sqlkiln_old') then
+  select error('A rebuild that failed left the rows of `my-shop`.`a`.`overwritten` in overwritten__sqlkiln_old. Rename that table back, or run a full refresh.');
+end if;
+if sqlkiln_found = 'VIEW' then drop view `my-shop`.`a`.`overwritten`; elseif sqlkiln_found = 'MATERIALIZED VIEW' then drop materialized view `my-shop`.`a`.`overwritten`; end if;
+
+create table `my-shop`.`a`.`overwritten`
+partition by range_bucket(`id`, generate_array(0, 1000, 10)) as
+select * from sqlkiln_batch;
+
+else
+-- A later run.
+begin
+declare sqlkiln_problem, sqlkiln_rounds, sqlkiln_add, sqlkiln_widen, sqlkiln_drop, sqlkiln_columns, sqlkiln_chosen string;
+declare sqlkiln_partitions array<int64>;
+declare sqlkiln_has_null bool;
+set sqlkiln_partitions = array(select distinct (`id` - mod(`id` - (0), 10)) from sqlkiln_batch where `id` is not null);
+set sqlkiln_has_null = exists (select 1 from sqlkiln_batch where `id` is null);
+create or replace table `my-shop`.`a`.`overwritten__sqlkiln_shape` options (expiration_timestamp = timestamp_add(current_timestamp(), interval 1 hour)) as
+select * from sqlkiln_batch where false limit 0;
+execute immediate r"""
+select
+  string_agg(case
+    when new_type is null then concat('the query no longer gives ', name)
+    when old_type != new_type and not fits then concat(name, ' is stored as ', old_type, ', and the query gives ', new_type)
+  end, '; ' order by place),
+  string_agg(case
+    when old_type = 'FLOAT64' and fits then format('when safe_cast(cast(`%s` as float64) as %s) is distinct from `%s` then "%s"', name, new_type, name, name)
+    when scale is not null and new_type like '%NUMERIC' then format('when round(`%s`, %s) != `%s` then "%s"', name, scale, name, name)
+  end, ' '),
+  string_agg(if(old_type is null, format('add column if not exists `%s` %s', name, new_type), null), ', ' order by place),
+  string_agg(if(widens, format('alter column `%s` set data type %s', name, new_type), null), ', '),
+  string_agg(if(new_type is null, format('drop column `%s`', name), null), ', '),
+  string_agg(if(new_type is not null and old_type is not null, format('`%s`', name), null), ', ' order by place),
+  string_agg(if(new_type is not null and old_type is not null and true, format('DBT_INTERNAL_SOURCE.`%s`', name), null), ', ' order by place)
+from (
+  select *,
+    concat(new_type, ' ', old_type) in ('INT64 NUMERIC', 'INT64 BIGNUMERIC', 'NUMERIC BIGNUMERIC', 'DATE DATETIME', 'INT64 FLOAT64', 'NUMERIC FLOAT64', 'BIGNUMERIC FLOAT64') as fits,
+    concat(old_type, ' ', new_type) in ('INT64 NUMERIC', 'INT64 BIGNUMERIC', 'NUMERIC BIGNUMERIC') as widens
+  from (
+    select max(column_name) as name, max(if(is_old, null, ordinal_position)) as place,
+      max(if(is_old, type, null)) as old_type, max(if(is_old, null, type)) as new_type,
+      max(if(is_old and data_type like '%NUMERIC(%)', coalesce(regexp_extract(data_type, r', *([0-9]+)'), '0'), null)) as scale
+    from (
+      select column_name, ordinal_position, data_type, table_name = 'overwritten' as is_old, regexp_replace(data_type, r'\([0-9, ]+\)| NOT NULL', '') as type
+      from `my-shop`.`a`.INFORMATION_SCHEMA.COLUMNS where table_name in ('overwritten', 'overwritten__sqlkiln_shape') and is_hidden = 'NO')
+    group by lower(column_name)))
+""" into sqlkiln_problem, sqlkiln_rounds, sqlkiln_add, sqlkiln_widen, sqlkiln_drop, sqlkiln_columns, sqlkiln_chosen;
+drop table if exists `my-shop`.`a`.`overwritten__sqlkiln_shape`;
+if sqlkiln_columns is null then
+  select error('`my-shop`.`a`.`overwritten` shares no column with its query, or another run is writing it. Nothing was changed.');
+end if;
+if sqlkiln_problem is null and sqlkiln_rounds is not null then
+  execute immediate format('select concat("it would round a value of ", max(case %s end)) from sqlkiln_batch', sqlkiln_rounds) into sqlkiln_problem;
+end if;
+if sqlkiln_problem is not null then
+  select error(concat('`my-shop`.`a`.`overwritten` cannot take these rows (on_schema_change is ignore): ', sqlkiln_problem));
+end if;
+execute immediate format(r"""
+merge into `my-shop`.`a`.`overwritten` as DBT_INTERNAL_DEST
+using sqlkiln_batch as DBT_INTERNAL_SOURCE on false
+when not matched by source and ((DBT_INTERNAL_DEST.`id` - mod(DBT_INTERNAL_DEST.`id` - (0), 10)) in unnest(?)
+  and DBT_INTERNAL_DEST.`id` between %s%s) then delete
+when not matched then insert (%s) values (%s)
+""", (select format('%d and %d', coalesce(min(bucket), 0) - 10, coalesce(max(bucket), 0) + 10) from unnest(sqlkiln_partitions) as bucket), if(sqlkiln_has_null, ' or DBT_INTERNAL_DEST.`id` is null', ''), sqlkiln_columns, sqlkiln_chosen) using sqlkiln_partitions;
+end;
+end if;
+end;

@@ -1,0 +1,61 @@
+-- Table `my-shop`.`a`.`promised`, compiled by sqlkiln from models/promised.sql
+begin
+declare sqlkiln_breaches string;
+create or replace table `my-shop`.`a`.`promised__sqlkiln_shape` options (expiration_timestamp = timestamp_add(current_timestamp(), interval 1 hour)) as
+select * from (
+select code, cast(rate as numeric) as rate, struct(1 as id) as origin from `my-shop`.`a`.`rates`
+) as sqlkiln_query where false limit 0;
+set sqlkiln_breaches = (
+  select string_agg(concat('column ', name, case
+    when promised is null then ' is not in the contract'
+    when actual is null then ' is missing from the query'
+    else concat(' is ', actual, ', not ', promised) end), '; ' order by name)
+  from (
+    select lower(column_name) as name, regexp_replace(lower(data_type), r'\([0-9, ]+\)|not null|[ `]', '') as actual
+    from `my-shop`.`a`.INFORMATION_SCHEMA.COLUMNS where table_name = 'promised__sqlkiln_shape') as query
+  full join (
+    select 'code' as name, 'string' as promised
+    union all select 'rate' as name, 'numeric' as promised
+    union all select 'origin' as name, 'struct<idint64>' as promised
+  ) as contract using (name)
+  where actual is distinct from promised);
+drop table if exists `my-shop`.`a`.`promised__sqlkiln_shape`;
+if sqlkiln_breaches is not null then
+  select error(concat('`my-shop`.`a`.`promised` breaks its contract: ', sqlkiln_breaches));
+end if;
+end;
+begin declare sqlkiln_found string default (select table_type from `my-shop`.`a`.INFORMATION_SCHEMA.TABLES where table_name = 'promised');
+if sqlkiln_found in ('BASE TABLE', 'CLONE') then begin if exists (select 1 from `my-shop`.`a`.INFORMATION_SCHEMA.ROW_ACCESS_POLICIES where table_name = 'promised') then set sqlkiln_found = 'PROTECTED'; end if; exception when error then end; begin if exists (select 1 from `my-shop`.`a`.INFORMATION_SCHEMA.COLUMNS where table_name = 'promised' and array_length(policy_tags) > 0) then set sqlkiln_found = 'PROTECTED'; end if; exception when error then end; if sqlkiln_found = 'PROTECTED' then select error('`my-shop`.`a`.`promised` has row access policies or policy tags, which replacing it would remove. Nothing was changed.'); end if; end if;
+if sqlkiln_found = 'VIEW' then drop view `my-shop`.`a`.`promised`; elseif sqlkiln_found = 'MATERIALIZED VIEW' then drop materialized view `my-shop`.`a`.`promised`; end if;
+if sqlkiln_found in ('BASE TABLE', 'CLONE') then if exists (select 1 from `my-shop`.`a`.INFORMATION_SCHEMA.COLUMNS where table_name = 'promised' and (is_partitioning_column = 'YES' or clustering_ordinal_position is not null)) then alter table `my-shop`.`a`.`promised` rename to `promised__sqlkiln_old`; end if; end if;
+create or replace table `my-shop`.`a`.`promised` (
+  `code` string not null,
+  `rate` numeric(4, 2),
+  `origin` struct<id int64>,
+  primary key (code) not enforced
+)
+options (expiration_timestamp = timestamp_add(current_timestamp(), interval 48 hour), labels = [('team', 'finance')], description = 'One row for each rate.\nIt\'s in \\ percent.') as
+select
+  `code`,
+  if(`rate` != round(`rate`, 2), error('`my-shop`.`a`.`promised`: numeric(4, 2) would round a value of the column rate'), `rate`) as `rate`,
+  `origin`
+from (
+select code, cast(rate as numeric) as rate, struct(1 as id) as origin from `my-shop`.`a`.`rates`
+) as sqlkiln_query;
+drop table if exists `my-shop`.`a`.`promised__sqlkiln_old`;
+end;
+begin
+declare sqlkiln_others string;
+execute immediate format(r"""
+select string_agg(format('%%T', grantee), ', ')
+from `my-shop`.`region-%s`.INFORMATION_SCHEMA.OBJECT_PRIVILEGES
+where object_schema = 'a' and object_name = 'promised' and privilege_type = 'roles/bigquery.dataViewer'
+  and not ends_with(grantee, concat(':', session_user())) and lower(grantee) not in ('group:analysts@example.com')
+""", lower(@@location)) into sqlkiln_others;
+if sqlkiln_others is not null then
+  execute immediate concat('revoke `roles/bigquery.dataViewer` on table `my-shop`.`a`.`promised` from ', sqlkiln_others);
+end if;
+end;
+grant `roles/bigquery.dataViewer` on table `my-shop`.`a`.`promised` to 'group:analysts@example.com';
+alter table `my-shop`.`a`.`promised`
+  alter column if exists `code` set options (description = 'The zip code.');

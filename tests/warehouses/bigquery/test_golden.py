@@ -1,0 +1,71 @@
+"""The scripts as reviewers see them. SQLKILN_UPDATE_GOLDEN=1 rewrites them."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+import yaml
+
+from sqlkiln.warehouses.bigquery.scripting import expressions
+from support.projects import files_in
+
+HERE = Path(__file__).parent
+GOLDEN = HERE / "golden"
+SCRIPTS = {name: text.decode() for name, text in files_in(GOLDEN).items()}
+
+# What the scripts' variables hold when they run, by a part of the expression that reads them.
+RUN_TIME_TEXT = {
+    "when matched": "when matched then update set `id` = DBT_INTERNAL_SOURCE.`id`",
+    "sqlkiln_has_null": " or DBT_INTERNAL_DEST.`id` is null",
+    "sqlkiln_add": " or true",
+    "%d and %d": "-10 and 20",
+    "%T": 'DATE "2024-01-01"',
+    "typeof": "INT64",
+    "sqlkiln_clock": 'cast(timestamp "2024-01-01" as DATE)',
+    "sqlkiln_columns": "`id`, `date`",
+    "sqlkiln_chosen": "`id`, `date`",
+}
+
+
+def dynamic_statements(script):
+    for found in re.finditer(
+        r'(?s)r"""(.*?)"""(?:, ([^\n]*?)\)(?:;| using | into | from given| from sqlkiln))?', script
+    ):
+        values = [
+            next((text for part, text in RUN_TIME_TEXT.items() if part in argument), "eu")
+            for argument in (expressions([found[2]]) if found[2] else ())
+        ]
+        yield found[1] % tuple(values) if values else found[1]
+
+
+def test_bundle_is_the_golden_one(offline):
+    offline.write(yaml.safe_load((HERE / "golden_project.yml").read_text())).ok("compile")
+    (offline.bundle / "manifest.json").unlink()
+    if os.environ.get("SQLKILN_UPDATE_GOLDEN"):
+        shutil.rmtree(GOLDEN)
+        shutil.copytree(offline.bundle, GOLDEN)
+    assert files_in(offline.bundle) == files_in(GOLDEN)
+
+
+@pytest.mark.parametrize("name", ["plain_view", "plain_table"])
+def test_a_view_or_table_is_its_select_and_at_most_eight_lines(name):
+    lines = SCRIPTS[f"models/{name}.sql"].splitlines()
+    assert len([line for line in lines if not line.startswith(("select id", ";"))]) <= 8
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [name for name in SCRIPTS if name.endswith(".sql")])
+def test_script_and_the_statements_that_it_builds_parse(name, zetasql):
+    zetasql.parse(SCRIPTS[name])
+    statements = list(dynamic_statements(SCRIPTS[name]))
+    assert len(statements) == SCRIPTS[name].count('r"""')
+    for statement in statements:
+        zetasql.parse(statement)
+
+
+@pytest.mark.slow
+def test_the_parser_refuses_what_bigquery_does(zetasql):
+    with pytest.raises(Exception, match="Syntax error"):
+        zetasql.parse("begin select 'it''s'; end;")
