@@ -175,7 +175,7 @@ def _run_step(connection: Connection, attempt: _Attempt, script: str) -> _Outcom
     except QueryError as problem:
         seconds = time.perf_counter() - started
         if attempt.cancelled and step.transaction:
-            return _Outcome(Result(step, "skip", "cancelled and rolled back", seconds))
+            return _Outcome(Result(step, "skip", "cancelled", seconds))
         return _Outcome(Result(step, "error", problem.message, seconds, problem.line), problem.contention)
     return _Outcome(_judged(step, reply, time.perf_counter() - started))
 

@@ -55,13 +55,15 @@ def secret_placeholder(variable: str) -> str:
 
 def to_json(manifest: Manifest) -> str:
     """One step to a line, so that a small change is a small diff and branches merge."""
-    encode = json.JSONEncoder(ensure_ascii=False).encode
+    encode = json.encoder.encode_basestring
 
     def step_line(step: Step) -> str:
-        fields = step._asdict()
-        if step.transaction:
-            del fields["transaction"]
-        return encode(fields)
+        relation = "null" if step.relation is None else encode(step.relation)
+        return (
+            f'{{"id": {encode(step.id)}, "kind": {encode(step.kind)}, "file": {encode(step.file)}, '
+            f'"relation": {relation}, "needs": [{", ".join(map(encode, step.needs))}], '
+            f'"checksum": {encode(step.checksum)}' + ("}" if step.transaction else ', "transaction": false}')
+        )
 
     def lines(items: list[str]) -> str:
         return "[\n" + ",\n".join(f"    {item}" for item in items) + "\n  ]" if items else "[]"

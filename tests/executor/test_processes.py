@@ -121,7 +121,7 @@ def test_ctrl_c_cancels_the_running_statement(deployment, database, stop):
     process.send_signal(stop)
     assert process.wait(timeout=60) == 130
     results = json.loads(deployment.results.read_text())["results"]
-    assert [result["message"] for result in results] == ["cancelled and rolled back", "the run was stopped"]
+    assert [result["message"] for result in results] == ["cancelled", "the run was stopped"]
     assert deployment.contents() == ([1, 2], 2)
 
 

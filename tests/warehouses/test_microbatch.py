@@ -204,3 +204,20 @@ def test_the_rows_are_those_of_dbt(database, dbt, tmp_path):
             expected = in_order(database.execute(f"select * from b.{name}"))
             assert expected
             assert in_order(database.execute(f"select * from a.{name}")) == expected, (number, name)
+
+
+@pytest.mark.parametrize(
+    ("config", "columns", "says"),
+    [
+        (", incremental_predicates=['id > 0']", "", "incremental_predicates"),
+        (", post_hook='select {{ is_incremental() }}'", "", "is_incremental()"),
+        ("", ", '{{ model.batch.id }}' as batch", "only by its bounds"),
+        (", event_time='dya'", "", 'did you mean "day"'),
+    ],
+)
+def test_what_a_batch_cannot_do_is_refused(project, config, columns, says):
+    base = "materialized='incremental', incremental_strategy='microbatch', event_time='day', begin='2026-01-01'"
+    code = f"{{{{ config({base}) }}}}{{{{ config(batch_size='day'{config}) }}}} select current_date as day{columns}"
+    result = project.write({"models/m.sql": code}).run("compile")
+    assert result.exit_code == 2
+    assert says in result.output

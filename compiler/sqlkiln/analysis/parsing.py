@@ -130,7 +130,8 @@ def _cast(tokens: list[Token], place: int, rules: SqlRules) -> None:
     if place + 1 < len(tokens) and _is_foreign_type(word := tokens[place + 1], rules):
         ends = _kind(tokens, place + 2) in (TokenType.L_PAREN, TokenType.R_PAREN, TokenType.L_BRACKET)
         if tokens[place].token_type is TokenType.DCOLON or (ends and _is_in_cast(tokens, place)):
-            word.token_type, word.text = TokenType.VAR, "user_defined"
+            has_own_types = _dialect(rules.dialect).SUPPORTS_USER_DEFINED_TYPES
+            word.token_type, word.text = TokenType.VAR if has_own_types else TokenType.UNKNOWN, "user_defined"
 
 
 def _is_in_cast(tokens: list[Token], place: int) -> bool:

@@ -158,7 +158,9 @@ def _joined(reading: Reading, left: Relation, joins: list[exp.Expr], scope: Scop
             parts = [_merged(reading, _side_by_side(parts), right, join, scope)]
         elif not _only_filters(join):
             parts.append(right)
-        if condition := args.get("on"):
+        if (condition := args.get("on")) and reading.rules.aliases_in_joins:
+            expressions.read_unsure(reading, [condition], scope)
+        elif condition:
             expressions.read(reading, condition, scope)
         if _only_filters(join):
             del scope.sources[count:]

@@ -75,6 +75,8 @@ class Answers:
     def _batch_filter(self, parent: Node) -> Callable[[str], str] | None:
         if not self.node.is_microbatch or (self.own_shape and not self.incremental):
             return None  # hooks run once, around all the batches
+        if self.reader.command() == "show":
+            return None
         self.reader.note("definition", parent.id)
         if not (event_time := parent.config.get("event_time")):
             return None

@@ -99,7 +99,7 @@ class Inquiry:
         if recorded := self._world.recorded.get(key := question_key(question)):
             message = f"{self._node.name} was compiled from an answer that has changed: {question}."
             advice = "Run sqlkiln record, then compile again."
-            probe = probe_sql(question, self._world.writer)
+            probe = probe_sql(question, recorded[1], self._world.writer)
             self._guards[key] = Guard(probe, recorded[1].fingerprint, f"{message} {advice}")
 
 

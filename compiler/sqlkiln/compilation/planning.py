@@ -149,6 +149,9 @@ def microbatch_settings(node: Node, options: Options) -> dict[str, Any]:
     for key in ("event_time", "begin"):
         if not config.get(key):
             raise _invalid(node, "incremental_strategy", f"a microbatch model needs the config {key}")
+    for key in ("incremental_predicates", "predicates", "merge_update_columns", "merge_exclude_columns"):
+        if config.get(key):
+            raise _invalid(node, key, f"sqlkiln has no {key} for a microbatch model", code="unsupported")
     try:
         begin = datetime.fromisoformat(str(config["begin"]))
     except ValueError:

@@ -170,12 +170,14 @@ def _with_snapshot_columns(shape: Shape, plan: plans.Snapshot, answers: Answers)
 
 def _unknown_keys(plan: plans.RelationPlan, answers: Answers, shape: Shape) -> list[Diagnostic]:
     """A wrong key would go unseen until the second run."""
-    if shape.columns is None or not isinstance(plan, plans.Incremental | plans.Snapshot):
+    if shape.columns is None or not isinstance(plan, _TwoForms | plans.Snapshot):
         return []
     node, own = answers.node, _own_input(answers)
     named = {"unique_key": plan.unique_key}
     if isinstance(plan, plans.Snapshot):
         named |= {"updated_at": (plan.updated_at or "",), "check_cols": plan.check_columns}
+    elif isinstance(plan, plans.Microbatch):
+        named["event_time"] = (plan.event_time,)
     else:
         named["merge_update_columns"] = plan.merge_update_columns
     found: list[Diagnostic] = []
@@ -211,7 +213,11 @@ def _scripts(
         """For the first run, and for later ones."""
         answers.read_incremental, answers.is_built = False, key == "post-hook"
         first = render_hooks(render, answers, key)
-        if not (isinstance(plan, plans.Incremental) and answers.read_incremental):
+        if not (
+            isinstance(plan, _TwoForms)
+            and answers.read_incremental
+            and planning.runs_incrementally(node, world.options)
+        ):
             return first, first
         if world.is_build and not table_exists():
             return first, first
@@ -233,6 +239,9 @@ def _scripts(
 
     def written(after: tuple[Statements, Statements]) -> list[Script]:
         whole = replace(plan, pre_hooks=before[0].inside, post_hooks=after[0].inside)
+        if isinstance(whole, plans.Microbatch) and (before[0] != before[1] or after[0] != after[1]):
+            message = "in a bundle, the hooks of a microbatch model cannot depend on is_incremental()"
+            raise error("unsupported", message, node.at, "make them safe on any run, or use `sqlkiln build`")
         if isinstance(whole, plans.Incremental):
             pre, post = (later.inside if later.inside != first.inside else None for first, later in (before, after))
             whole = replace(whole, incremental_pre_hooks=pre, incremental_post_hooks=post)

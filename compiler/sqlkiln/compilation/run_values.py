@@ -14,8 +14,12 @@ _BATCH_BOUND = re.compile(r"(?i)(?:\b(timestamp|timestamptz|date)\s+)?'<<sqlkiln
 def as_constants(sql: str, reader: Reader) -> str:
     def constant(marker: re.Match[str]) -> str:
         if marker[1].startswith("batch_"):
-            message = "a batch's bounds can stand only as a whole string literal in the model's own query"
-            raise RenderError("run-value", message, "write '{{ model.batch.event_time_start }}'")
+            message = "a batch is known only in the model's own query, and only by its bounds"
+            raise RenderError(
+                "run-value",
+                message,
+                "write '{{ model.batch.event_time_start }}', in quotes; in a macro's query, write ref(...).render()",
+            )
         return reader.invocation_id() if marker[1] == "invocation_id" else str(reader.clock().astimezone(UTC))
 
     return _MARKER.sub(constant, sql)
@@ -31,7 +35,7 @@ def filled(sql: str, reader: Reader) -> str:
         return f"cast({warehouse.run_values[found[2]]} as {found[1]})" if found[1] else warehouse.run_values[found[2]]
 
     sql = _BATCH_BOUND.sub(batch_bound, sql)
-    if reader.world.is_build:
+    if reader.world.is_build or "<<sqlkiln run batch_" in sql:
         return as_constants(sql, reader)
     parts, done = [], 0
     for token in warehouse.syntax.token.finditer(sql):

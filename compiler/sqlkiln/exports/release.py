@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from sqlkiln import sql_text
 from sqlkiln.diagnostics import error
+from sqlkiln.warehouses import warehouse_named, warehouse_names
 from sqlkiln_apply.bundle import open_bundle
 from sqlkiln_apply.errors import ApplyError
 from sqlkiln_apply.manifest import CHECK_KINDS, SETUP_FILE, Manifest, Step, checksum
@@ -40,6 +41,12 @@ def read_release(folder: Path, state: Path | None = None, *, atomic: bool = Fals
             steps = _changed_steps(manifest, open_bundle(state).manifest, texts)
     except ApplyError as problem:
         raise error("bad-bundle", str(problem)) from None
+    if manifest.warehouse not in warehouse_names():
+        raise error("bad-bundle", f'this version has no warehouse "{manifest.warehouse}"', help="upgrade sqlkiln")
+    warehouse = warehouse_named(manifest.warehouse)
+    if atomic and not warehouse.rolls_back_ddl:
+        message = f"{warehouse.title} cannot roll back DDL, so the export cannot be atomic"
+        raise error("not-atomic", message, help="leave out --atomic")
     if atomic and (bare := [step.file for step in steps if not step.transaction]):
         message = f"these scripts run outside a transaction, so the export cannot be atomic: {', '.join(bare)}"
         raise error("not-atomic", message, help="leave out --atomic")
@@ -48,8 +55,10 @@ def read_release(folder: Path, state: Path | None = None, *, atomic: bool = Fals
         project=manifest.project,
         target=manifest.target,
         warehouse=manifest.warehouse,
-        setup=Script(SETUP_FILE, sql_text.terminated(setup)),
-        scripts=tuple(Script(step.file, sql_text.terminated(texts[step.id]), step.transaction) for step in steps),
+        setup=Script(SETUP_FILE, sql_text.terminated(setup, warehouse.syntax)),
+        scripts=tuple(
+            Script(step.file, sql_text.terminated(texts[step.id], warehouse.syntax), step.transaction) for step in steps
+        ),
         atomic=atomic,
         fingerprint=checksum(" ".join(checksums))[:10],
     )

@@ -59,15 +59,12 @@ def asking_sql(question: Question, writer: ScriptWriter) -> str:
     return writer.render(f"questions/{template}.sql", relation=question.relation)
 
 
-def probe_sql(question: Question, writer: ScriptWriter) -> str:
+def probe_sql(question: Question, answer: Answer, writer: ScriptWriter) -> str:
     """A query for one text value that changes when the answer does."""
     asking = asking_sql(question, writer)
     if isinstance(question, Query):
-        return writer.render(
-            "questions/rows_probe.sql",
-            query=asking,
-            ordered=order_matters(sql_text.masked(asking, writer.warehouse.syntax).lower()),
-        )
+        ordered = order_matters(sql_text.masked(asking, writer.warehouse.syntax).lower())
+        return writer.render("questions/rows_probe.sql", query=asking, width=len(answer.columns), ordered=ordered)
     template = "kind_probe" if isinstance(question, KindOf) else "columns_probe"
     return writer.render(f"questions/{template}.sql", query=asking)
 

@@ -1,5 +1,6 @@
 """`record`: asks the warehouse, read-only, all that a compile would need, and writes the lock file."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from msgspec import Struct
@@ -40,16 +41,15 @@ class _Recorder:
     def _fresh(self, question: Question, key: str) -> Answer:
         run, writer = self._session.run, self._session.compiler.jobs.world.writer
 
-        def fingerprint() -> str:
-            return str(asking.query(run, question, probe_sql(question, writer), _NOT_BUILT).rows[0][0])
-
-        before = fingerprint()
+        first = asking.ask(run, writer, question, _NOT_BUILT)
+        before = str(asking.query(run, question, probe_sql(question, first, writer), _NOT_BUILT).rows[0][0])
+        # Asking again shows that the fingerprint is of these rows.
         answer = replace(asking.ask(run, writer, question, _NOT_BUILT), fingerprint=before)
-        if not isinstance(question, Query):
-            return Answer((), tuple(row[:2] for row in answer.rows), before)
-        if fingerprint() != before:
+        if Counter(map(repr, answer.rows)) != Counter(map(repr, first.rows)):
             message = f"{question} changes from one moment to the next, so it cannot be recorded"
             raise RenderError("query-failed", message, "compute it in the model's SQL, or use `sqlkiln build`")
+        if not isinstance(question, Query):
+            return Answer((), tuple(row[:2] for row in answer.rows), before)
         known = self._earlier.get(key)
         # The same rows in another order would only churn the bundle.
         return known[1] if known and (known[1].fingerprint, known[1].columns) == (before, answer.columns) else answer

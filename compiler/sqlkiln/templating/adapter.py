@@ -69,7 +69,8 @@ class Adapter:
         return self.quote(identifier) if self.config["quoting"].get(quote_key) else identifier
 
     def quote_seed_column(self, column: str, quote_config: bool | None) -> str:
-        return column if quote_config is False else self.quote(column)
+        quoted = self._warehouse.quotes_by_default if quote_config is None else quote_config
+        return self.quote(column) if quoted else column
 
     def commit(self) -> str:
         return ""

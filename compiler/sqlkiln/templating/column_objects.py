@@ -12,7 +12,6 @@ _TEXTS = frozenset({"text", "character varying", "character", "varchar", "string
 _FLOATS = frozenset({"real", "float", "float4", "float8", "float64", "double", "double precision"})
 _INTEGER = re.compile(r"u?(tiny|small|big|huge)?(int|integer|serial)\d*")
 _SIZED_TYPE = re.compile(r"([^(\[]*)\((\d+)(?:,\s*(\d+))?\)([^(\[]*)")
-_ASSUMED_TEXT_SIZE = 256
 
 
 class MacroColumn:
@@ -63,7 +62,7 @@ class MacroColumn:
     def string_size(self) -> int:
         if not self.is_string():
             raise RenderError("jinja-error", f"the column {self.name} is not text, so it has no string_size()")
-        return int(self.char_size or _ASSUMED_TEXT_SIZE)
+        return int(self.char_size or self._warehouse.longest_text)
 
     def can_expand_to(self, other_column: "MacroColumn") -> bool:
         return self.is_string() and other_column.is_string() and other_column.string_size() > self.string_size()

@@ -265,7 +265,7 @@ def _model(render: Render) -> dict[str, Any]:
         bounds = {
             f"event_time_{end}": Deferred(run_marker(f"batch_{end}"), _batch_is_unknown) for end in ("start", "end")
         }
-        view["batch"] = bounds
+        view["batch"] = bounds | {"id": Deferred(run_marker("batch_id"), _batch_is_unknown)}
         view["config"] |= {f"__dbt_internal_microbatch_{key}": bound for key, bound in bounds.items()}
     return view | {"database": name.database, "schema": name.schema}
 

@@ -93,11 +93,15 @@ class Relation(Mapping[str, Any]):
     def __repr__(self) -> str:
         return f"<Relation {self}>"
 
+    def _key(self) -> tuple[str, ...]:
+        stored = (self._warehouse.stored(str(name or ""), self.quote_policy[part]) for part, name in self.path.items())
+        return tuple(map(self._warehouse.name_key, stored))
+
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Relation) and self.path == other.path
+        return isinstance(other, Relation) and self._key() == other._key()
 
     def __hash__(self) -> int:
-        return hash(tuple(self.path.values()))
+        return hash(self._key())
 
     def __getitem__(self, key: str) -> Any:
         if key not in (*self, *_PARTS, "name", "table", "metadata"):

@@ -104,7 +104,7 @@ class Microbatch(RelationPlan, frozen=True, kw_only=True):
     """
 
     template = "microbatch"
-    select: str  # for every batch of a first run or a full refresh
+    select: str  # for the first batch of a first run or a full refresh
     incremental_select: str
     event_time: str
     batch_size: Literal["hour", "day", "month", "year"]

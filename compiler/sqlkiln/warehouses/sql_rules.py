@@ -82,6 +82,7 @@ class SqlRules(Struct, frozen=True, kw_only=True):
     columns_hide_keywords: bool = False  # a column called current_date is found before the keyword
     join_words: frozenset[str] = frozenset()  # beyond the standard's, in capitals
     lateral_aliases: bool = False  # any clause may use an alias of the select list
+    aliases_in_joins: bool = False  # even an ON clause
     lateral_subqueries: bool = False  # without the keyword
     bare_struct_fields: bool = False  # `column.field` needs no parentheses
     checks_unused_ctes: bool = False

@@ -42,6 +42,7 @@ class Warehouse(Struct, frozen=True, kw_only=True):
     names_ignore_case: bool  # even when quoted
     max_name_bytes: int | None
     crosses_databases: bool
+    rolls_back_ddl: bool = True
     always_names_database: bool = False
     part_aliases: Mapping[str, str] = {}  # its own words for a relation's database and schema
     information_schema_per_schema: bool = False
@@ -55,10 +56,11 @@ class Warehouse(Struct, frozen=True, kw_only=True):
     bare_decimal_scale: int | None = None  # the digits that `numeric` keeps after the point; None for all
     type_labels: Mapping[str, str]  # what api.Column.translate_type knows
     splits_type_sizes: bool  # whether a Column's dtype leaves out what follows in brackets
+    longest_text: int = 256  # the size that a Column gives text that has none
     sized_text_type: str = "character varying({})"
     unsized_text_types: frozenset[str]  # a Column's data_type gives any other text type a size
     contract_equivalents: tuple[frozenset[str], ...]  # types, without sizes, that satisfy one another in a contract
-    # Expressions: run_started_at and invocation_id as text; a microbatch's batch_start and batch_end as timestamps.
+    # Expressions: run_started_at and invocation_id as text; a microbatch's batch_start and batch_end as times.
     run_values: Mapping[str, str]
 
     text_literal: Callable[[str], str]
@@ -94,7 +96,8 @@ class Warehouse(Struct, frozen=True, kw_only=True):
         if own and not self.always_names_database and stored_schema.lower() not in target.other_catalogs:
             return StoredName("", stored_schema, self.stored_column(name), f"{schema}.{name}")
         if not relation.database:
-            database, stored_database = self.quote(target.database), target.database
+            database = self.quote(target.database) if self.quotes_by_default else target.database
+            stored_database = self.stored_column(database)
         return StoredName(stored_database, stored_schema, self.stored_column(name), f"{database}.{schema}.{name}")
 
     def relation_key(self, relation: StoredName) -> str:

@@ -7,10 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from sqlkiln import sql_text
 from sqlkiln.warehouses.redshift import scripting
 from support.projects import ProjectFolder, files_in
-from support.scripts import writer
 
 GOLDEN = Path(__file__).parent / "golden"
 PROFILE = {"type": "redshift", "dbname": "dev", "host": "{{ env_var('NO_SUCH_HOST') }}", "query_group": "builds"}
@@ -108,19 +106,3 @@ def test_a_large_seed_is_split_to_fit_a_statement():
     lists = list(scripting.value_lists(rows))
     assert max(len(each.encode()) for each in lists) < 16_000_000 < sum(len(each.encode()) for each in lists)
     assert [line[2 : line.index("'", 2)] for each in lists for line in each.split("\n")] == [row[0] for row in rows]
-
-
-@pytest.mark.parametrize(
-    ("query", "count"),
-    [
-        ("with a as (select 1, 2, 3) select distinct x, count(*), y * 2 from a group by 1, 3", 3),
-        ("select 'a,b', f(c, d) -- e, f", 2),
-        ("select a from t union select b from u", 1),
-        ("select a, t.* from t", None),
-        ("select distinct * from t", None),
-    ],
-)
-def test_a_probe_covers_every_column_or_refuses(query, count):
-    probe = writer("redshift").render("questions/rows_probe.sql", query=query, ordered=False)
-    assert sql_text.masked(probe, scripting.SYNTAX).count("fnv_hash") == (count or 0)
-    assert ("must name its columns" in probe) == (count is None)

@@ -88,6 +88,18 @@ def test_what_stands_in_the_way_is_named(shop, database, obstacle, named):
     assert database.execute("select * from a.m") == [(1, 2)]
 
 
+def test_grants_are_not_kept_where_policies_cannot_be_seen(shop, database):
+    shop.write({"models/m.sql": TABLE + "select 1 as id"}).ok("build")
+    database.execute("grant select on a.m to pg_monitor")
+    database.execute(f"""
+        create schema blind;
+        create function blind.has_table_privilege(text, text) returns boolean language sql return false;
+        alter database {database.name} set search_path = blind, pg_catalog, public
+    """)
+    assert "sys:secadmin" in shop.ok("build").output
+    assert database.execute("select has_table_privilege('pg_monitor', 'a.m', 'select')") == [(False,)]
+
+
 def test_a_view_that_no_longer_fits_is_reported_and_then_swept_up(shop, database):
     shop.write({"models/t.sql": TABLE + "select 1 as id", "models/v.sql": "select * from {{ ref('t') }}"}).ok("build")
     assert "old rows" in shop.write({"models/t.sql": TABLE + "select 2 as n"}).ok("run", "-s", "t").output
@@ -141,3 +153,12 @@ def test_an_export_stops_at_a_failed_step(shop, database):
         assert (status == 0) == succeeds, output
         assert database.execute("select to_regclass('a.n') is not null") == [(succeeds,)]
         database.execute("drop table if exists a.n")
+
+
+def test_a_recorded_query_is_guarded_in_every_column(shop, database):
+    database.execute("create table public.t as select 1 as a, 2 as b")
+    shop.write({"models/m.sql": "select {{ run_query('select * from public.t')[0][1] }} as b"}).ok("record")
+    shop.ok("compile")
+    assert database.apply_with_client(shop.bundle)[0] == 0
+    database.execute("update public.t set b = 3")
+    assert "sqlkiln record" in database.apply_with_client(shop.bundle)[1]

@@ -62,14 +62,6 @@ def operands(lists: Sequence[str]) -> list[str]:
     return [operand(part.strip()) for part in parts]
 
 
-def column_count(query: str) -> int | None:
-    """None if the text does not tell, as with a star."""
-    ends = r"\b(?:from|where|union|except|minus|intersect|order|limit)\b|$"
-    found = re.search(rf"(?is)\bselect\b(?:\s+(?:distinct|all|top\s+\d+)\b)*(.*?)(?:{ends})", _outermost(query))
-    items = found[1].split(",") if found else []
-    return len(items) if items and not any(re.search(r"(?:^|\.)\s*\*", item) for item in items) else None
-
-
 def on_table(predicate: str, relation: StoredName) -> str:
     """DELETE and MERGE take no alias for their target, so dbt's gives way to the table's name."""
     for found in reversed(list(re.finditer(r"(?i)\bdbt_internal_dest(?=\.)", sql_text.masked(predicate, SYNTAX)))):
@@ -120,7 +112,6 @@ def reads_session(select: str) -> bool:
 
 FILTERS: Mapping[str, Callable[..., Any]] = {
     "arguments": arguments,
-    "column_count": column_count,
     "dollar_quoted": dollar_quoted,
     "embeddable": embeddable,
     "grantee": grantee,

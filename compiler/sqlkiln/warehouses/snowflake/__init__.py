@@ -1,23 +1,10 @@
 """Snowflake."""
 
-from msgspec.structs import replace
-
-from sqlkiln.project.nodes import RelationName
-from sqlkiln.warehouses.plans import StoredName
 from sqlkiln.warehouses.snowflake import options, profile, scripting
 from sqlkiln.warehouses.snowflake.sql_rules import RULES
-from sqlkiln.warehouses.warehouse import TargetSettings, Warehouse
+from sqlkiln.warehouses.warehouse import Warehouse
 
-
-class Snowflake(Warehouse, frozen=True, kw_only=True):
-    def stored_name(self, relation: RelationName, target: TargetSettings) -> StoredName:
-        """The profile's database is written without quotes, so it is folded like any other."""
-        if not relation.database:
-            relation = replace(relation, database=target.database, quoted=(False, *relation.quoted[1:]))
-        return super().stored_name(relation, target)
-
-
-WAREHOUSE = Snowflake(
+WAREHOUSE = Warehouse(
     name="snowflake",
     title="Snowflake",
     rules=RULES,
@@ -31,6 +18,7 @@ WAREHOUSE = Snowflake(
     names_ignore_case=False,
     max_name_bytes=scripting.MAX_NAME_BYTES,
     crosses_databases=True,
+    rolls_back_ddl=False,
     always_names_database=True,  # a view reads a shorter name in its own database, not the session's
     materializations=frozenset({"view", "table", "ephemeral", "incremental"}),
     incremental_strategies=frozenset({"append", "delete+insert", "merge", "insert_overwrite", "microbatch"}),
@@ -50,6 +38,7 @@ WAREHOUSE = Snowflake(
     },
     bare_decimal_scale=0,
     type_labels={"STRING": "TEXT"},
+    longest_text=16_777_216,
     splits_type_sizes=True,
     unsized_text_types=frozenset({"varchar", "text", "string"}),
     contract_equivalents=(),

@@ -1,8 +1,5 @@
 {% include "heading.sql" %}
 
-{% if release.atomic %}
-select cast('sqlkiln: Snowflake commits each DDL statement, so no export can be atomic. Export without --atomic.' as integer);
-{% else %}
 -- Apply it with a client that stops at the first error, such as: snowsql -o exit_on_error=true -f FILE
 
 {{ release.setup.sql }}
@@ -11,4 +8,3 @@ select cast('sqlkiln: Snowflake commits each DDL statement, so no export can be 
 -- Step {{ loop.index }} of {{ loop.length }}: {{ script.file | comment_text }}
 {{ script.sql }}
 {% endfor %}
-{% endif %}

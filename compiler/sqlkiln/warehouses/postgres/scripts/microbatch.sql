@@ -9,12 +9,6 @@
 {% set has_two_queries = plan.select != plan.incremental_select %}
 {% set reads_itself = table in plan.incremental_select %}
 
-{# The shared parts give constraints to the plans that they know by name. #}
-{% set stored = {"template": "incremental"} %}
-{% for field in plan.__struct_fields__ if field != "full_refresh" %}
-{% set _ = stored.update({field: plan[field]}) %}
-{% endfor %}
-
 {% macro batch_after(moment) -%}
 date_trunc({{ size }}, {{ moment }} - interval '1 microsecond') + step
 {%- endmacro %}
@@ -138,7 +132,7 @@ loop
     call pg_temp.refuse_duplicate_keys({{ name }}, {{ keys | sql_array }});
 {% endif %}
     {{ (parts.contracted_table(plan, "sqlkiln_batch") if plan.contract else parts.create_table(plan) ~ " as table sqlkiln_batch;") | indented | indented }}
-    {{ (parts.indexes(plan) ~ parts.publish(stored)) | indented | indented }}
+    {{ (parts.indexes(plan) ~ parts.publish(plan)) | indented | indented }}
   else
 {% for column in (plan.contract.columns if plan.contract else ()) %}
     alter table sqlkiln_batch alter column {{ column.name | quote }} type {{ column.type }};
@@ -158,4 +152,4 @@ end
 {% endset %}
 {{ parts.opening(plan) }}
 do {{ body | dollar_quoted("step") }};
-{{ parts.closing(stored) }}
+{{ parts.closing(plan) }}

@@ -77,7 +77,7 @@ alter table {{ plan.relation.sql }} alter column {{ column }} set not null;
 
 {# These wait until the table has its name: until then the old table holds the names of its keys. #}
 {% macro constraints(plan) %}
-{% if plan.contract and plan.template in ("table", "incremental") %}
+{% if plan.contract and plan.template in ("table", "incremental", "microbatch") %}
 {% for foreign in (false, true) %}
 {% for column in plan.contract.columns %}
 {% for rule in column.constraints if rule.type not in ("not_null", "custom") and (rule.type == "foreign_key") == foreign %}

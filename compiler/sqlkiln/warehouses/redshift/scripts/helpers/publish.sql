@@ -29,7 +29,15 @@ begin
   if not attaches_policies then
     call sqlkiln_refuse_policies(in_schema, in_name);
   end if;
-  call sqlkiln_repeat_grants(in_schema, in_name, 'grant', 'all', prefix || quote_ident(fresh_name));
+  if has_table_privilege('svv_rls_attached_policy', 'select')
+    and has_table_privilege('svv_attached_masking_policy', 'select') then
+    call sqlkiln_repeat_grants(in_schema, in_name, 'grant', 'all', prefix || quote_ident(fresh_name));
+  elsif exists (
+    select 1 from pg_class was, pg_class fresh where was.oid = old_id and fresh.oid = fresh_id
+      and coalesce(array_to_string(was.relacl, ','), '') <> coalesce(array_to_string(fresh.relacl, ','), '')
+  ) then  -- Its readers might see what a policy had hidden.
+    raise warning '% keeps only the grants of its config, since this user cannot see its policies (sys:secadmin can)', target;
+  end if;
   for note in
     select d.description, coalesce(a.attname, '') as described from pg_description d
     left join pg_attribute a on a.attrelid = d.objoid and a.attnum = d.objsubid

@@ -1,0 +1,62 @@
+site_name: sqlkiln
+site_description: An offline compiler for dbt projects.
+site_dir: ../target/manual
+
+theme:
+  name: material
+  font: false
+  features: [content.code.copy, navigation.sections]
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      primary: deep orange
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      primary: deep orange
+
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc: {permalink: true}
+
+validation:
+  omitted_files: warn
+  anchors: warn
+
+nav:
+  - Home: index.md
+  - Tutorials:
+      - tutorials/layers.md
+      - tutorials/sources.md
+      - tutorials/history.md
+  - Projects:
+      - projects.md
+      - differences.md
+      - offline.md
+      - column-checks.md
+      - seeds.md
+      - incremental.md
+      - microbatch.md
+      - snapshots.md
+      - packages.md
+      - docs-site.md
+  - Review and deploy:
+      - bundle.md
+      - review.md
+      - dba.md
+      - executor.md
+      - exports.md
+  - Warehouses:
+      - warehouses.md
+      - duckdb.md
+      - postgres.md
+      - bigquery.md
+      - snowflake.md
+      - redshift.md
+  - Reference:
+      - commands.md
+      - selection.md
+      - python-api.md
+      - limits.md
+      - performance.md
+      - architecture.md

@@ -1,0 +1,30 @@
+import pytest
+
+from sqlkiln.analysis.query import analyse
+from sqlkiln.analysis.results import Input
+from sqlkiln.columns import Column
+from sqlkiln.warehouses import warehouse_named
+
+
+def analysed(name, sql):
+    warehouse = warehouse_named(name)
+    columns = tuple(Column(warehouse.stored_column(column)) for column in ("id", "boss"))
+    return analyse(sql, [Input("model.shop.t", "t", ("t",), columns)], warehouse)
+
+
+@pytest.mark.parametrize("name", ["bigquery", "redshift", "snowflake"])
+def test_a_type_that_is_not_listed_leaves_only_itself_unknown(name):
+    columns = analysed(name, "select id, cast(boss as mediumtext) as other from t").columns
+    assert [(column.name.lower(), column.type) for column in columns] == [("id", None), ("other", None)]
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "select ids.nextval as n from t",
+        "select db.s.ids.nextval as n from t",
+        "select x.id as k from t x join t y on k = y.boss",
+    ],
+)
+def test_snowflakes_own_forms_draw_no_error(sql):
+    assert analysed("snowflake", sql).problems == ()
