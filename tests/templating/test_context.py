@@ -57,6 +57,10 @@ COLUMNS = "adapter.get_columns_in_relation(ref('up'))"
             "{{ fromjson('[1]')[0] }} {{ fromjson('{', 'bad') }} {{ fromyaml('a: no').a }} {{ tojson({'a': none}) }}",
             '1 bad False {"a": null}',
         ),
+        (
+            "{{ toyaml(graph.nodes['model.shop.up'].config.meta) | trim }} {{ '{0.__class__}'.format(1) }}.",
+            "owner: finance .",
+        ),
         ("{{ 'False' | as_bool }} {{ ('7' | as_number) + 1 }} {{ ('[1]' | as_native)[0] }}", "False 8 1"),
         (
             "{{ modules.re.sub('a+', 'b', 'caat') }} {{ modules.datetime.date(2024, 2, 28) + modules.datetime.timedelta(1) }}",
@@ -76,8 +80,9 @@ def test_renders(project, jinja, text):
     assert compiled.compiled["model.shop.m"].select.split("$$")[1] == text
 
 
-def test_a_macro_that_changes_a_var_affects_no_other_model(project):
-    code = "{% do var('list').append(1) %}select {{ var('list') | length }}"
+@pytest.mark.parametrize("shared", ["var('list')", "graph.nodes['model.shop.a'].tags", "model.config.tags"])
+def test_what_a_macro_changes_affects_no_other_model(project, shared):
+    code = f"{{% do {shared}.append(1) %}}select {{{{ {shared} | length }}}}"
     project.write(
         {"dbt_project.yml": "name: shop\nprofile: shop\nvars: {list: []}", "models/a.sql": code, "models/b.sql": code}
     )

@@ -152,18 +152,13 @@ class Answers:
             return [column.name for column in shape.columns or ()]
         return [column.name for column in self._asked_columns(relation)]
 
-    def column_type(self, relation: RelationName, column: str) -> str:
-        shape = self._inferred(relation)
-        if shape and (type := next((found.type for found in shape.columns or () if found.name == column), None)):
-            for source in shape.types_rest_on:
-                self.answer(ColumnsOf(source))
-            return type
-        if type := next((found.type for found in self._asked_columns(relation) if found.name == column), None):
-            return type
-        message = (
-            f'{self.world.stored(relation).sql} had no column "{column}" when the warehouse was asked for its type'
-        )
-        raise RenderError("stale-answer", message, "build it, then run `sqlkiln record`")
+    def column_types(self, relation: RelationName, *, inferred: bool) -> dict[str, str]:
+        if not inferred:
+            return {column.name: column.type for column in self._asked_columns(relation) if column.type}
+        shape = self._inferred(relation) or Shape()
+        for source in shape.types_rest_on:
+            self.answer(ColumnsOf(source))
+        return {column.name: column.type for column in shape.columns or () if column.type}
 
     def _asked_columns(self, relation: RelationName) -> list[Column]:
         built = self.builder(relation)

@@ -23,6 +23,7 @@ from sqlkiln.templating.context import MEMBERS
 from sqlkiln.templating.macros import MacroLibrary
 from sqlkiln.templating.render import Scene
 from sqlkiln.templating.sandbox import Sandbox
+from sqlkiln.templating.shared_graph import SharedGraph
 from sqlkiln.warehouses.plans import StoredName
 from sqlkiln.warehouses.scripts import ScriptWriter
 
@@ -101,6 +102,7 @@ class World:
             store_failures=options.store_failures,
             library=MacroLibrary(self.macros.values(), configuration.packages, self.warehouse),
             sandbox=Sandbox(),
+            graph=SharedGraph(),
             members=MEMBERS,
         )
 

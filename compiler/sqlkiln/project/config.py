@@ -143,17 +143,32 @@ def merged(*layers: Config) -> Config:
     return config
 
 
+_DEFAULTS: Config = {"enabled": True, "tags": [], "meta": {}}
+_RELATION_DEFAULTS: Config = {
+    **_DEFAULTS,
+    **dict.fromkeys(("alias", "schema", "database", "group", "unique_key", "full_refresh", "incremental_strategy")),
+    **{key: {} for key in ("grants", "persist_docs", "quoting", "column_types")},
+    **{key: [] for key in HOOK_KEYS},
+    "materialized": "view",
+    "on_schema_change": "ignore",
+    "access": "protected",
+    "docs": {"show": True},
+    "contract": {"enforced": False},
+}
+_TEST_DEFAULTS: Config = {
+    **_DEFAULTS,
+    **dict.fromkeys(("alias", "database", "where", "limit", "store_failures", "store_failures_as")),
+    "materialized": "test",
+    "severity": "ERROR",
+    "schema": "dbt_test__audit",
+    "fail_calc": "count(*)",
+    "warn_if": "!= 0",
+    "error_if": "!= 0",
+}
+
+
 def with_defaults(kind: str, config: Config) -> Config:
-    """A config as macros and selectors see it."""
-    defaults: Config = {"enabled": True, "tags": [], "meta": {}}
-    if kind in ("model", "seed", "snapshot", "analysis", "operation"):
-        defaults |= dict.fromkeys(("alias", "schema", "database", "group", "unique_key", "full_refresh"))
-        defaults |= {"incremental_strategy": None, "on_schema_change": "ignore", "access": "protected"}
-        defaults |= {"pre-hook": [], "post-hook": [], "grants": {}, "persist_docs": {}, "quoting": {}}
-        defaults |= {"column_types": {}, "docs": {"show": True}, "contract": {"enforced": False}}
-        defaults["materialized"] = kind if kind in ("seed", "snapshot") else "view"
-    elif kind == "test":
-        defaults |= dict.fromkeys(("alias", "database", "where", "limit", "store_failures", "store_failures_as"))
-        defaults |= {"materialized": "test", "severity": "ERROR", "schema": "dbt_test__audit"}
-        defaults |= {"fail_calc": "count(*)", "warn_if": "!= 0", "error_if": "!= 0"}
-    return defaults | config
+    """A config as macros and selectors see it. Copy a value before handing it to a macro."""
+    if kind in ("source", "exposure", "unit_test"):
+        return _DEFAULTS | config
+    return (_TEST_DEFAULTS if kind == "test" else _RELATION_DEFAULTS) | config

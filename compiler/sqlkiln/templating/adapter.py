@@ -1,7 +1,7 @@
 """dbt's `adapter`. In the first pass it answers nothing, as dbt's does; in the second it asks the Facts."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from sqlkiln import sql_text
@@ -101,10 +101,15 @@ class Adapter:
             message = f"get_columns_in_relation needs a relation, not {relation!r}"
             raise RenderError("jinja-error", message, "pass it a ref(), a source() or `this`")
         name = name_of(relation)
-        return [
-            MacroColumn(self._warehouse, column, partial(facts.column_type, name, column))
-            for column in facts.column_names(name)
-        ]
+        types = cache(partial(facts.column_types, name))
+
+        def type_of(column: str) -> str:
+            if found := types(inferred=True).get(column) or types(inferred=False).get(column):
+                return found
+            message = f'{relation} had no column "{column}" when the warehouse was asked for its type'
+            raise RenderError("stale-answer", message, "build it, then run `sqlkiln record`")
+
+        return [MacroColumn(self._warehouse, column, partial(type_of, column)) for column in facts.column_names(name)]
 
     def get_missing_columns(self, from_relation: Any, to_relation: Any) -> list[MacroColumn]:
         present = {column.name for column in self.get_columns_in_relation(to_relation)}

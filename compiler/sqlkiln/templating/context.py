@@ -233,8 +233,13 @@ def _try(message_if_exception: str, func: Callable[..., Any], *args: Any, **kwar
 
 def _graph(render: Render) -> Any:
     scene, facts = render.scene, render.facts
-    folders = {name: package.folder for name, package in scene.packages.items()}
-    return LaterMapping(lambda: graph_view(facts.nodes(), scene.warehouse, folders)) if facts else {}
+
+    def graph() -> dict[str, Any]:
+        nodes = facts.nodes() if facts else {}
+        folders = {name: package.folder for name, package in scene.packages.items()}
+        return scene.graph.get(lambda: graph_view(nodes, scene.warehouse, folders))
+
+    return LaterMapping(graph) if facts else {}
 
 
 def _results(render: Render) -> Any:

@@ -132,6 +132,12 @@ def _to_json(value: Any, default: Any = None, sort_keys: bool = False) -> Any:
     return _or_default(lambda: json.dumps(value, sort_keys=sort_keys, default=fallback), default)
 
 
+def _plain_containers(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _plain_containers(item) for key, item in value.items()}
+    return list(map(_plain_containers, value)) if isinstance(value, list | tuple) else value
+
+
 def _changed_lists(dict_a: Mapping[str, list[str]], dict_b: Mapping[str, list[str]]) -> dict[str, list[str]]:
     known = {key.casefold(): {item.casefold() for item in items} for key, items in dict_b.items()}
     extra = {
@@ -151,7 +157,7 @@ FUNCTIONS: Mapping[str, Any] = {
     "tojson": _to_json,
     "fromjson": lambda string, default=None: _or_default(lambda: json.loads(string), default),
     "toyaml": lambda value, default=None, sort_keys=False: _or_default(
-        lambda: yaml.safe_dump(value, sort_keys=sort_keys), default
+        lambda: yaml.safe_dump(_plain_containers(value), sort_keys=sort_keys), default
     ),
     "fromyaml": lambda value, default=None: _or_default(lambda: parse_yaml(value, "", dates=True).value, default),
     "set": lambda value, default=None: _or_default(lambda: StableSet(value), default),

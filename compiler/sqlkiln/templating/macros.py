@@ -30,6 +30,7 @@ class MacroLibrary:
         for macro in (*_built_in(warehouse), *macros):
             self.by_package[macro.package][macro.name] = macro
         self._visible: dict[tuple[str, str], dict[str, Macro]] = {}
+        self._dispatches: dict[tuple[str, str | None, str], Macro | None] = {}
         built_in = self.by_package[BUILT_IN]
         for name in list(built_in):
             # A dispatch that can only end at our own default is not worth making.
@@ -45,10 +46,11 @@ class MacroLibrary:
         return self._visible[node_package, macro_package]
 
     def dispatch(self, name: str, namespace: str | None, node_package: str) -> Macro | None:
-        found = self._dispatched(name, namespace, node_package)
-        if found and (found.package, found.name) in _REPLACED:
-            return self._dispatched(name, BUILT_IN, node_package)
-        return found
+        if (key := (name, namespace, node_package)) not in self._dispatches:
+            found = self._dispatched(*key)
+            is_replaced = found and (found.package, found.name) in _REPLACED
+            self._dispatches[key] = self._dispatched(name, BUILT_IN, node_package) if is_replaced else found
+        return self._dispatches[key]
 
     def _dispatched(self, name: str, namespace: str | None, node_package: str) -> Macro | None:
         if namespace in self._project.dispatch:

@@ -5,14 +5,16 @@ from typing import Any
 
 from sqlkiln.project.config import with_defaults
 from sqlkiln.project.nodes import Node, RelationName
-from sqlkiln.templating.values import map_strings
 from sqlkiln.warehouses.warehouse import Warehouse
 
+_CONTAINERS = (dict, list)
 _SECTIONS = {"source": "sources", "exposure": "exposures", "unit_test": "unit_tests"}
 
 
 def copied(value: Any) -> Any:
-    return map_strings(value, str)
+    if isinstance(value, dict):
+        return {key: copied(item) if isinstance(item, _CONTAINERS) else item for key, item in value.items()}
+    return [copied(item) for item in value] if isinstance(value, list) else value
 
 
 def node_view(node: Node, warehouse: Warehouse, package_folder: str = "") -> dict[str, Any]:

@@ -15,6 +15,7 @@ from sqlkiln.templating import sandbox
 from sqlkiln.templating.clock import guarded
 from sqlkiln.templating.failures import RenderError, Return, located
 from sqlkiln.templating.macros import COMPILED_NAME, MacroLibrary
+from sqlkiln.templating.shared_graph import SharedGraph
 from sqlkiln.templating.surroundings import Facts, Surroundings
 from sqlkiln.templating.values import as_expression, has_jinja, map_strings
 from sqlkiln.warehouses.warehouse import Warehouse
@@ -33,6 +34,7 @@ class Scene(Struct, frozen=True, kw_only=True):
     store_failures: bool
     library: MacroLibrary
     sandbox: sandbox.Sandbox
+    graph: SharedGraph
     members: Mapping[str, Callable[["Render"], Any]]  # makes each name of dbt's context
 
     @property

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Mapping
 from functools import partial
-from types import CodeType
+from types import BuiltinFunctionType, CodeType
 from typing import Any
 
 from jinja2 import ChainableUndefined, Template, Undefined
@@ -17,6 +17,7 @@ from sqlkiln.templating.functions import FILTERS, TESTS
 from sqlkiln.templating.macros import compilable
 from sqlkiln.templating.pieces import STRINGS, Piece, pieces_of
 
+_DICT_METHODS = frozenset(dir(dict))
 _LARGEST_POWER_BITS = 100_000
 
 
@@ -35,6 +36,9 @@ class Direct(partial[Any]):
     func = args = keywords = None  # type: ignore[assignment]  # or a template could reach what it holds
 
 
+_PLAIN_CALLABLES = frozenset({Direct, BuiltinFunctionType})
+
+
 class _Environment(SandboxedEnvironment):
     intercepted_binops = frozenset({"*", "**"})
 
@@ -45,12 +49,18 @@ class _Environment(SandboxedEnvironment):
         self.tests |= TESTS
 
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-        """Our own functions need none of Jinja's checks, and they are most of the calls."""
-        if not isinstance(function, Direct):
+        """Most calls are of functions that cannot carry the marks which Jinja looks for."""
+        if type(function) not in _PLAIN_CALLABLES:
             return super().call(context, function, *args, **kwargs)
         kwargs.pop("_loop_vars", None)
         kwargs.pop("_block_vars", None)
         return function(*args, **kwargs)
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        """Spares a failed look-up for each key of a mapping, such as node.name."""
+        if isinstance(obj, dict) and attribute in obj and attribute not in _DICT_METHODS:
+            return obj[attribute]
+        return super().getattr(obj, attribute)
 
     def call_binop(self, context: Context, symbol: str, left: Any, right: Any) -> Any:
         if symbol == "**":

@@ -48,7 +48,8 @@ class Facts(Protocol):
 
     def column_names(self, relation: RelationName) -> list[str]: ...
 
-    def column_type(self, relation: RelationName, column: str) -> str: ...
+    def column_types(self, relation: RelationName, *, inferred: bool) -> dict[str, str]:
+        """Those that inference is sure of, or else all that the warehouse gives."""
 
     def query_columns(self, sql: str) -> list[tuple[str, str | None]]: ...
 
