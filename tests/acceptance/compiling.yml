@@ -263,3 +263,30 @@
       args: [--select, v]
     - query: select * from a_other.v
       rows: [[3]]
+
+- name: post_hook_sees_what_the_one_before_it_did
+  modes: [build]
+  steps:
+    - files:
+        models/m.sql: |
+          {{ config(materialized='table', post_hook=[
+            "insert into {{ this }} values (5)",
+            "insert into {{ this }} values ({{ run_query('select max(n) from ' ~ this)[0][0] * 10 if execute }})",
+          ]) }}
+          select 1 as n
+    - build: ok
+    - query: select n from a.m order by 1
+      rows: [[1], [5], [50]]
+
+- name: hooks_that_know_which_run_it_is
+  steps:
+    - files:
+        models/m.sql: |
+          {{ config(materialized='incremental',
+            pre_hook="{% if is_incremental() %}delete from {{ this }} where n < 5{% endif %}",
+            post_hook="insert into {{ this }} values ({{ 20 if is_incremental() else 10 }})") }}
+          select 1 as n
+    - build: ok
+    - build: ok
+    - query: select n from a.m order by 1
+      rows: [[1], [10], [20]]

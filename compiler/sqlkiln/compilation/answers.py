@@ -1,7 +1,8 @@
 """Answers one node's questions: by inference, then by evaluation, then from the lock file or the warehouse."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 
 from sqlkiln import sql_text
 from sqlkiln.analysis.results import Input
@@ -94,6 +95,14 @@ class Answers:
     def finished(self, sql: str) -> str:
         """Rendered SQL as a script holds it."""
         return sql_text.tidy(sql_text.replace_in_code(sql, self.short_names, self.syntax), self.syntax)
+
+    @contextmanager
+    def as_incremental(self) -> Iterator[None]:
+        self.incremental = True
+        try:
+            yield
+        finally:
+            self.incremental = False
 
     def is_incremental(self) -> bool:
         self.read_incremental = True

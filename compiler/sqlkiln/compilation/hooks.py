@@ -1,4 +1,4 @@
-"""Renders hooks."""
+"""Renders a hook, of a node or of the run."""
 
 from sqlkiln.compilation.answers import Answers
 from sqlkiln.compilation.statements import Statements, sorted_statements
@@ -14,12 +14,3 @@ def render_hook(render: Render, answers: Answers, sql: str, at: Location, transa
     if not statements.inside and not statements.outside:
         return statements
     return (Statements(inside=guards) if transaction else Statements(outside=guards)) + statements
-
-
-def render_hooks(render: Render, answers: Answers, key: str) -> Statements:
-    statements = Statements()
-    for hook in render.node.config.get(key, ()):
-        statements += render_hook(
-            render, answers, hook["sql"], render.node.place_of_hook(hook["sql"]), hook["transaction"]
-        )
-    return statements

@@ -1,29 +1,30 @@
 """Compiles the nodes that stand for a relation: models, snapshots and seeds."""
 
-from functools import cache
 from typing import Any
 
 from msgspec.structs import replace
 
 from sqlkiln import sql_text
 from sqlkiln.analysis.results import Input
-from sqlkiln.columns import Column
+from sqlkiln.columns import Column, Origin
 from sqlkiln.compilation import planning
 from sqlkiln.compilation.answers import Answers
 from sqlkiln.compilation.contracts import breaches, contract_of, contracted_columns
-from sqlkiln.compilation.hooks import render_hooks
-from sqlkiln.compilation.inquiry import AskedTooEarly, NotBuiltYet
-from sqlkiln.compilation.node_scripts import ready, script
+from sqlkiln.compilation.inquiry import NotBuiltYet
+from sqlkiln.compilation.node_scripts import ready
 from sqlkiln.compilation.queries import RenderedQuery, analysed, render_query, shape_of
-from sqlkiln.compilation.results import CompiledNode, Inline, Script, Shape
+from sqlkiln.compilation.relation_scripts import ByRun, RelationScripts
+from sqlkiln.compilation.results import CompiledNode, Inline, Shape
 from sqlkiln.compilation.seeds import seed_table
-from sqlkiln.compilation.statements import Statements, reshapes, sorted_statements, statement_scripts
+from sqlkiln.compilation.statements import sorted_statements
 from sqlkiln.diagnostics import Diagnostic, error
-from sqlkiln.facts.questions import KindOf
+from sqlkiln.project.nodes import Node
 from sqlkiln.templating.render import Render
 from sqlkiln.warehouses import plans
 
 _TwoForms = plans.Incremental | plans.Microbatch
+_Used = tuple[Origin, ...] | None
+_NO_STATEMENTS = ByRun()
 
 
 def compile_seed(render: Render, answers: Answers) -> CompiledNode:
@@ -41,8 +42,7 @@ def compile_seed(render: Render, answers: Answers) -> CompiledNode:
     columns = tuple(Column(name, catalog_type(type, world.warehouse)) for name, type in typed)
     answers.own_shape = Shape(columns, exists=True)
     plan = plans.Seed(columns=typed, rows=table.rows, **planning.shared_settings(node, world))
-    scripts, shape = _scripts(render, answers, plan, (), Statements())
-    return CompiledNode(scripts=scripts, shape=shape, diagnostics=tuple(table.warnings))
+    return _with_scripts(CompiledNode(diagnostics=table.warnings), render, answers, plan)
 
 
 def compile_model(render: Render, answers: Answers) -> CompiledNode:
@@ -54,12 +54,9 @@ def compile_model(render: Render, answers: Answers) -> CompiledNode:
     analysis = analysed(query.own, answers, diagnostics)
     shape = shape_of(analysis, answers)
     if node.materialized == "ephemeral":
-        if query.statements:
-            message = f"a macro of {node.name} runs `{query.statements[0][:80]}`, but an ephemeral model has no script"
-            raise error("ephemeral-statement", message, node.at, "make it a view")
-        inline = Inline(query.own, query.inlined, query.guards)
-        return CompiledNode(
-            query.whole, None, (), replace(shape, exists=False), analysis.used, (), tuple(diagnostics), inline
+        shape = replace(shape, exists=False)
+        return _ephemeral(
+            node, query, CompiledNode(query.whole, shape=shape, used=analysis.used, diagnostics=tuple(diagnostics))
         )
 
     for column in shape.columns or ():
@@ -75,22 +72,32 @@ def compile_model(render: Render, answers: Answers) -> CompiledNode:
     plan = _plan(render, answers, query, shared)
     answers.own_shape = _with_snapshot_columns(shape, plan, answers) if isinstance(plan, plans.Snapshot) else shape
 
-    used, later_statements = analysis.used, None
+    used, later = analysis.used, None
     if isinstance(plan, _TwoForms) and answers.read_incremental and planning.runs_incrementally(node, world.options):
         plan, later = _with_incremental_form(render, answers, plan)
-        if later and later.own != query.own:
-            later_analysis = analysed(later.own, answers, diagnostics, _own_input(answers))
-            if _typed_names(later_analysis.columns) != _typed_names(analysis.columns):
-                plan = replace(plan, known_columns=None)
-            later_used = later_analysis.used
-            both = None if used is None or later_used is None else {*used, *later_used}
-            used = None if both is None else tuple(sorted(origin for origin in both if origin.node != node.id))
-        later_statements = sorted_statements(later.statements, answers.reader) if later else None
+    if later and later.own != query.own:
+        later_analysis = analysed(later.own, answers, diagnostics, _own_input(answers))
+        used = _used_by_either(used, later_analysis.used, node.id)
+        if _typed_names(later_analysis.columns) != _typed_names(analysis.columns):
+            plan = replace(plan, known_columns=None)
     diagnostics += _unknown_keys(plan, answers, shape)
-    first_statements = sorted_statements(query.statements, answers.reader)
-    scripts, shape = _scripts(render, answers, plan, query.guards, first_statements, later_statements)
+    opening = ByRun(*(sorted_statements(form.statements, answers.reader) for form in (query, later or query)))
     later_select = plan.incremental_select if isinstance(plan, _TwoForms) else None
-    return CompiledNode(query.whole, later_select, scripts, shape, used, (), tuple(diagnostics))
+    compiled = CompiledNode(query.whole, later_select, used=used, diagnostics=tuple(diagnostics))
+    return _with_scripts(compiled, render, answers, plan, query.guards, opening)
+
+
+def _ephemeral(node: Node, query: RenderedQuery, compiled: CompiledNode) -> CompiledNode:
+    if query.statements:
+        message = f"a macro of {node.name} runs `{query.statements[0][:80]}`, but an ephemeral model has no script"
+        raise error("ephemeral-statement", message, node.at, "make it a view")
+    return replace(compiled, inline=Inline(query.own, query.inlined, query.guards))
+
+
+def _used_by_either(first: _Used, later: _Used, own_id: str) -> _Used:
+    if first is None or later is None:
+        return None
+    return tuple(sorted(origin for origin in {*first, *later} if origin.node != own_id))
 
 
 def _plan(render: Render, answers: Answers, query: RenderedQuery, shared: dict[str, Any]) -> plans.RelationPlan:
@@ -133,15 +140,13 @@ def _typed_names(columns: tuple[Column, ...] | None) -> list[tuple[str, str | No
 
 
 def _with_incremental_form(render: Render, answers: Answers, plan: _TwoForms) -> tuple[_TwoForms, RenderedQuery | None]:
-    answers.incremental = True
     try:
-        later = render_query(render.again(), answers)
+        with answers.as_incremental():
+            later = render_query(render.again(), answers)
     except NotBuiltYet:
         # The guard stops any later run until there is an answer to compile that form from.
         answers.inquiry.take_statements()
         return replace(plan, incremental_guards=answers.inquiry.take_guards()), None
-    finally:
-        answers.incremental = False
     return replace(plan, incremental_select=later.whole, incremental_guards=later.guards), later
 
 
@@ -189,78 +194,14 @@ def _unknown_keys(plan: plans.RelationPlan, answers: Answers, shape: Shape) -> l
     return found
 
 
-def _scripts(
+def _with_scripts(
+    compiled: CompiledNode,
     render: Render,
     answers: Answers,
     plan: plans.RelationPlan,
-    guards: tuple[plans.Guard, ...],
-    first_statements: Statements,
-    later_statements: Statements | None = None,
-) -> tuple[tuple[Script, ...], Shape]:
-    """The node's script, between those of any hooks that cannot run in its transaction."""
-    node, reader, world = render.node, answers.reader, answers.world
+    guards: tuple[plans.Guard, ...] = (),
+    opening: ByRun = _NO_STATEMENTS,
+) -> CompiledNode:
     assert answers.own_shape
-
-    @cache
-    def table_exists() -> bool:
-        """Before this step. A build knows, so its script needs only the hooks of the run that it is."""
-        allowed, answers.inquiry.may_ask_live = answers.inquiry.may_ask_live, True
-        found = answers.inquiry.answer(KindOf(plan.relation)).rows == (("table",),)
-        answers.inquiry.may_ask_live = allowed
-        return found
-
-    def hooks(key: str) -> tuple[Statements, Statements]:
-        """For the first run, and for later ones."""
-        answers.read_incremental, answers.is_built = False, key == "post-hook"
-        first = render_hooks(render, answers, key)
-        if not (
-            isinstance(plan, _TwoForms)
-            and answers.read_incremental
-            and planning.runs_incrementally(node, world.options)
-        ):
-            return first, first
-        if world.is_build and not table_exists():
-            return first, first
-        answers.incremental = True
-        try:
-            later = render_hooks(render, answers, key)
-            return later if world.is_build else first, later
-        except NotBuiltYet:
-            return first, Statements(tuple(map(world.writer.script, answers.inquiry.take_guards())))
-        finally:
-            answers.incremental = False
-
-    def outside(part: str, first: Statements, later: Statements) -> list[Script]:
-        if first.outside != later.outside:
-            message = "a hook that runs outside the transaction cannot depend on is_incremental()"
-            raise error("unsupported", message, node.place_of_config("transaction"))
-        body = "\n".join(first.outside)
-        return [script(reader, node, "hook", body, part=part, transaction=False)] if body else []
-
-    def written(after: tuple[Statements, Statements]) -> list[Script]:
-        whole = replace(plan, pre_hooks=before[0].inside, post_hooks=after[0].inside)
-        if isinstance(whole, plans.Microbatch) and (before[0] != before[1] or after[0] != after[1]):
-            message = "in a bundle, the hooks of a microbatch model cannot depend on is_incremental()"
-            raise error("unsupported", message, node.at, "make them safe on any run, or use `sqlkiln build`")
-        if isinstance(whole, plans.Incremental):
-            pre, post = (later.inside if later.inside != first.inside else None for first, later in (before, after))
-            whole = replace(whole, incremental_pre_hooks=pre, incremental_post_hooks=post)
-        kind = node.materialized
-        main = script(reader, node, kind, world.writer.script(whole), relation=plan.relation, guards=guards)
-        return [*outside("before", *before), main, *outside("after", *after)]
-
-    first, later = hooks("pre-hook")
-    before = (first_statements + first, (later_statements or first_statements) + later)
-    answers.inquiry.may_ask_live = False
-    try:
-        after = hooks("post-hook")
-        scripts = written(after)
-    except AskedTooEarly:
-        assert world.live
-        answers.inquiry.take_statements()
-        world.live.apply_now(scripts := written((Statements(), Statements())))
-        answers.inquiry.may_ask_live = True
-        after = hooks("post-hook")
-        scripts += statement_scripts(reader, node, "hook", after[0], "after")
-    is_reshaped = reshapes(after[0] + after[1], plan.relation.name)
-    return tuple(scripts), Shape() if is_reshaped else answers.own_shape
+    scripts, is_reshaped = RelationScripts(render, answers, plan, guards).write(opening)
+    return replace(compiled, scripts=scripts, shape=Shape() if is_reshaped else answers.own_shape)
