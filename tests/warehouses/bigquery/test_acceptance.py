@@ -12,6 +12,7 @@ from support.projects import EXAMPLE, ProjectFolder
 pytestmark = pytest.mark.slow
 
 LEFT_OUT = {
+    "guard_follows_a_star_through_an_ephemeral_model": "the emulator's catalog does not follow ALTER TABLE",
     "accepted_values_as_typed": "its model escapes a quote by doubling it",
     "layers_in_custom_schemas": "it reads one catalog of all schemas",
 }
@@ -34,6 +35,8 @@ RUNS = [
     for case in load_cases()
     if "engines" not in case and case["name"] not in LEFT_OUT
     for mode in case.get("modes", MODES)
+    # No query is evaluated offline for BigQuery, so this one needs a recorded answer.
+    if (case["name"], mode) != ("query_over_a_seed_needs_no_warehouse", "plain")
 ]
 
 

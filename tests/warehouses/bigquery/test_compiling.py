@@ -9,6 +9,7 @@ from sqlkiln.analysis.query import analyse
 from sqlkiln.warehouses.bigquery import WAREHOUSE, column_types, scripting
 from sqlkiln.warehouses.bigquery.options import read_options
 from sqlkiln.warehouses.plans import Contract, ContractColumn
+from sqlkiln.warehouses.scripts import ScriptWriter
 from sqlkiln_apply.drivers.bigquery import script_text, sign_in
 
 DAY = {"field": "day"}
@@ -120,6 +121,16 @@ def test_any_text_makes_a_literal_and_a_dynamic_statement(zetasql):
     assert zetasql.value(WAREHOUSE.text_literal(text)) == text
     assert zetasql.value(scripting.dynamic(text)) == f"\n{text}\n"
     assert zetasql.value(scripting.dynamic(f"100% \\' {scripting.slot('lower(chr(65))')}")) == "\n100% \\' a\n"
+
+
+@pytest.mark.slow
+def test_the_probe_of_an_ordered_query_follows_its_order(zetasql):
+    writer = ScriptWriter(WAREHOUSE)
+    query = "with t as (select * from unnest([2, 1]) as n) select distinct n, 'x' from t order by 1 {}"
+    ways = ("asc", "desc", "asc -- again")
+    probes = [writer.render("questions/rows_probe.sql", query=query.format(way), ordered=True) for way in ways]
+    first, second, third = (zetasql.value(f"({probe})") for probe in probes)
+    assert first == third != second
 
 
 MACROS = {

@@ -215,3 +215,27 @@ def test_descriptions_and_a_materialized_view_apply(shop, bigquery):
     shop.ok("build")
     assert bigquery.client.get_table("a.m").description == "Each day."
     assert bigquery.execute("select v from a.n") == [(3,)]
+
+
+def test_later_batches_of_a_first_run_read_the_earlier_ones(shop, bigquery):
+    [(begin,)] = bigquery.execute("select cast(date_sub(current_date(), interval 2 day) as string)")
+    config = f"materialized='incremental', incremental_strategy='microbatch', event_time='day', {BY_DAY}"
+    select = (
+        "select {% if is_incremental() %} v + (select max(v) from {{ this }}) as v, day {% else %} day, v {% endif %}"
+    )
+    shop.write(model(f"{config}, batch_size='day', begin='{begin[:10]}'", select + " from {{ source('raw', 'e') }}"))
+    load(bigquery, (2, 1), (1, 10), (0, 100))
+    shop.ok("build")
+    assert stored(bigquery) == [(2, 1), (1, 11), (0, 111)]
+
+
+def test_a_guard_notices_a_new_column(shop, bigquery):
+    load(bigquery, (0, 1))
+    shop.write(
+        model("materialized='view'", "select {{ adapter.get_columns_in_relation(source('raw', 'e')) | length }} as n")
+    )
+    shop.ok("record")
+    shop.ok("compile")
+    assert bigquery.apply_with_client(shop.bundle) == (0, "")
+    bigquery.execute("create or replace table raw.e (day date, v int64, extra int64)")
+    assert "sqlkiln record" in bigquery.apply_with_client(shop.bundle)[1]

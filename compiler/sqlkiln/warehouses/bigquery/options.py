@@ -15,12 +15,7 @@ _REFUSED = {
     "storage_uri": "it builds BigQuery's own tables only",
     "reservation": "set it in the profile",
 }
-_OTHER_NAMES = {
-    "project": "database",
-    "dataset": "schema",
-    "target_project": "target_database",
-    "target_dataset": "target_schema",
-}
+_OTHER_NAMES = {"target_project": "target_database", "target_dataset": "target_schema"}
 _GRANULARITIES = {
     "date": ("day", "month", "year"),
     "datetime": ("hour", "day", "month", "year"),

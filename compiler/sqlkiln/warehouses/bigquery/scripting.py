@@ -48,6 +48,16 @@ def mentions(sql: str, pattern: str) -> bool:
     return bool(re.search(pattern, _code(sql), re.IGNORECASE))
 
 
+def as_structs(query: str) -> str | None:
+    """The query with each row as one struct, or None unless it is a single SELECT."""
+    code = _code(query)
+    selects = re.finditer(r"(?i)\bselect\b(?:\s+(?:distinct|all)\b)?+(?!\s+as\b)", code)
+    outer = [found.end() for found in selects if _is_balanced(code[: found.start()])]
+    if len(outer) != 1 or re.search(r"(?i)\|>|\b(union|intersect|except)\s+(all|distinct)\b", code):
+        return None
+    return f"{query[: outer[0]]} as struct{query[outer[0] :]}"
+
+
 def catalog(relation: StoredName, view: str) -> str:
     return f"{quoted_name(relation.database)}.{quoted_name(relation.schema)}.INFORMATION_SCHEMA.{view}"
 
@@ -125,6 +135,7 @@ def tuple_of(values: Sequence[str]) -> str:
 
 
 FILTERS: Mapping[str, Callable[..., Any]] = {
+    "as_structs": as_structs,
     "beside": beside,
     "bound": bound,
     "catalog": catalog,
@@ -136,6 +147,7 @@ FILTERS: Mapping[str, Callable[..., Any]] = {
     "expressions": expressions,
     "layout": layout,
     "mentions": mentions,
+    "reading": lambda sql, name, other: sql_text.replace_in_code(sql, {name: other}, SYNTAX),
     "row_lists": row_lists,
     "scale": column_types.scale,
     "shell_word": shlex.quote,

@@ -1,10 +1,6 @@
 {% include "heading.sql" %}
 
 -- One job, which stops at its first error. BigQuery refuses a job whose text is over 1 MB, before it runs any of it.
-{% if release.atomic %}
-select error('BigQuery cannot create tables in a transaction, so this export cannot be atomic. Export it without --atomic.');
-begin
-{% endif %}
 {{ release.setup.sql }}
 {% for script in release.scripts %}
 
@@ -13,4 +9,3 @@ begin
 {{ script.sql }}
 end;
 {% endfor %}
-{{ "end;" if release.atomic }}

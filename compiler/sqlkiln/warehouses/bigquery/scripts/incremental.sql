@@ -37,7 +37,7 @@ if sqlkiln_found is null or not {{ relations.is_table() }} then
 else
 -- A later run.
 begin
-{{ strategies.declarations(plan, plan.strategy) -}}
+{{ strategies.declarations(plan) -}}
 {% if not one_query %}
 {% for check in plan.incremental_guards %}
 {{ steps.guard(check) -}}

@@ -3,11 +3,14 @@
 {% macro guard(check) %}
 {% if check.expected == "missing" %}
 begin
-if (
+declare sqlkiln_answer string default 'missing';
+begin set sqlkiln_answer = (
 {{ check.probe }}
-) != 'missing' then select error({{ check.message | literal }}); end if;
+);
 exception when error then
   if @@error.message not like '%Not found: Dataset%' then raise; end if;
+end;
+if sqlkiln_answer != 'missing' then select error({{ check.message | literal }}); end if;
 end;
 {% else %}
 if (

@@ -104,9 +104,9 @@ execute immediate {{ statement | dynamic }} using sqlkiln_partitions;
 {% endmacro %}
 
 {# Opens the block of a later run. #}
-{% macro declarations(plan, strategy) %}
+{% macro declarations(plan) %}
 {{ batches.variables() -}}
-{% if strategy == "insert_overwrite" %}
+{% if plan.strategy == "insert_overwrite" %}
 {{ partition_variables(plan) -}}
 {% endif %}
 {% if plan.options.get("partition_by") and plan.incremental_select | mentions("\\b_dbt_max_partition\\b") %}
