@@ -11,7 +11,11 @@ from sqlkiln.compilation.world import Reader
 from sqlkiln.project.nodes import Node
 from sqlkiln.templating.failures import RenderError
 
-_TRANSACTION_CONTROL = re.compile(r"(?i)\s*(begin|commit|start)(\s+(transaction|work))?\s*")
+_TRANSACTION_CONTROL = re.compile(
+    r"(?i)\s*(begin|start\s+transaction|commit|end)(\s+(transaction|work|isolation\s.*|read\s.*|and\s.*))*\s*",
+    re.DOTALL,
+)
+_ROLLBACK = re.compile(r"(?i)\s*(rollback|abort)(\s+(transaction|work|and\s.*))*\s*|\s*prepare\s+transaction\s.*")
 _NEEDS_NO_TRANSACTION = re.compile(
     r"(?i)\s*(vacuum|(force\s+)?checkpoint|(create|drop)\s+(unique\s+)?index\s+concurrently|reindex\b[^;]*concurrently)\b"
 )
