@@ -41,11 +41,26 @@ def is_blank(sql: str, syntax: Syntax = STANDARD) -> bool:
 
 def statements(sql: str, syntax: Syntax = STANDARD) -> list[str]:
     """Each statement without its semicolon. Comments stay with the statement that follows them."""
-    parts, start = [], 0
-    for semicolon in re.finditer(";", masked(sql, syntax)):
-        parts.append(sql[start : semicolon.start()])
-        start = semicolon.end()
+    parts, start, depth = [], 0, 0
+    for mark in _STATEMENT_MARK.finditer(masked(sql, syntax)):
+        if mark.lastgroup == "opens" or (depth and mark.lastgroup == "nests"):
+            depth += 1
+        elif mark.lastgroup == "closes" and depth:
+            depth -= 1
+        elif mark[0] == ";" and not depth:
+            parts.append(sql[start : mark.start()])
+            start = mark.end()
     return [part.strip() for part in [*parts, sql[start:]] if not is_blank(part, syntax)]
+
+
+# A BEGIN that a statement follows, and no semicolon, opens a block: its semicolons and its END are part of it.
+_STATEMENT_MARK = re.compile(
+    r""";|\bend\s+(?:if|loop|while|for|repeat)\b
+    | (?P<closes>\bend\b(?:\s+case\b)?) | (?P<nests>\bcase\b)
+    | (?P<opens>\bbegin\s+(?=(?:atomic|declare|select|insert|update|delete|merge|create|drop|alter|call|if|execute)\b))
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 def without_semicolon(sql: str, syntax: Syntax = STANDARD) -> str:

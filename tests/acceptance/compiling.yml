@@ -290,3 +290,15 @@
     - build: ok
     - query: select n from a.m order by 1
       rows: [[1], [10], [20]]
+
+- name: no_spelling_of_commit_splits_a_step
+  engines: [duckdb, postgres]
+  steps:
+    - files:
+        models/m.sql: |
+          {{ config(materialized='table', post_hook=["begin; analyze {{ this }}; END;", "commit and chain", "select * from nowhere"]) }}
+          select 1 as n
+    - build: fails
+      says: [nowhere]
+    - query: select count(*) from information_schema.tables where table_name = 'm'
+      rows: [[0]]

@@ -7,6 +7,12 @@ from sqlkiln import sql_text
     ("sql", "parts"),
     [
         ("a; b;", ["a", "b"]),
+        ("begin; select case when a then b end; end;", ["begin", "select case when a then b end", "end"]),
+        (
+            "create f() begin atomic select case when a then 1 end; b; end; c",
+            ["create f() begin atomic select case when a then 1 end; b; end", "c"],
+        ),
+        ("begin if a then b; end if; end; c", ["begin if a then b; end if; end", "c"]),
         ("select ';'; -- one; two\nb", ["select ';'", "-- one; two\nb"]),
         ("select \"a;b\", $x$;$x$, e'\\';'; /* a /* ; */ ; */", ["select \"a;b\", $x$;$x$, e'\\';'"]),
         ("select 'a\\'; select price$1", ["select 'a\\'", "select price$1"]),

@@ -64,7 +64,7 @@ def breaches(node: Node, contract: Contract, columns: tuple[Column, ...], wareho
     from sqlkiln.analysis.types import catalog_type
 
     given = {warehouse.name_key(column.name): column for column in columns}
-    for declared, wanted in zip(node.columns, contract.columns, strict=True):
+    for declared, wanted in _top_level(node, contract):
         found, at = given.pop(warehouse.name_key(wanted.name), None), _place(node, declared)
         if found is None:
             message = f'the contract of {node.name} has the column "{wanted.name}", but its query does not'
@@ -77,20 +77,30 @@ def breaches(node: Node, contract: Contract, columns: tuple[Column, ...], wareho
         yield Diagnostic("contract", message, _place(node), "declare it with its data_type, or drop it from the query")
 
 
+def _top_level(node: Node, contract: Contract) -> list[tuple[DeclaredColumn, ContractColumn]]:
+    """A name such as origin.id is a field of the column origin, whose type is then left to the warehouse."""
+    found: dict[str, tuple[DeclaredColumn, ContractColumn]] = {}
+    for declared, column in zip(node.columns, contract.columns, strict=True):
+        if "." in column.name and not declared.quote:
+            column = ContractColumn(column.name.partition(".")[0], "struct")
+        found[column.name] = (declared, column)
+    return list(found.values())
+
+
 def _agree(first: str, second: str, warehouse: Warehouse) -> bool:
     bases = {re.sub(r"\(.*\)", "", type).lower() for type in (first, second)}
     return len(bases) == 1 or any(bases <= group for group in warehouse.contract_equivalents)
 
 
 def contracted_columns(
-    contract: Contract, inferred: tuple[Column, ...] | None, warehouse: Warehouse
+    node: Node, contract: Contract, inferred: tuple[Column, ...] | None, warehouse: Warehouse
 ) -> tuple[Column, ...]:
     """A table takes the contract's order and types. Lineage still comes from the query."""
     from sqlkiln.analysis.types import catalog_type
 
     found = {warehouse.name_key(column.name): column for column in inferred or ()}
     columns = []
-    for wanted in contract.columns:
+    for _, wanted in _top_level(node, contract):
         source = found.get(warehouse.name_key(wanted.name), Column(wanted.name))
         columns.append(Column(wanted.name, catalog_type(wanted.type, warehouse), source.origins, source.unchanged))
     return tuple(columns)

@@ -118,6 +118,7 @@ class FirstPass:
             data_type=str(rest["data_type"]) if rest.get("data_type") else None,
             quote=bool(rest.get("quote")),
             constraints=tuple(map(dict, rest.get("constraints") or ())),
+            policy_tags=tuple(map(str, configs.as_list(rest.get("policy_tags", config.get("policy_tags"))))),
             meta=(rest.get("meta") or {}) | (config.get("meta") or {}),
             tags=tuple(map(str, configs.as_list(rest.get("tags")) + configs.as_list(config.get("tags")))),
         )
@@ -153,7 +154,7 @@ class FirstPass:
         )
 
 
-_COLUMN_KEYS = frozenset({"data_type", "quote", "constraints", "meta", "tags", "config"})
+_COLUMN_KEYS = frozenset({"data_type", "quote", "constraints", "meta", "tags", "policy_tags", "config"})
 
 
 def quoting(settings: dict[str, Any], default: tuple[bool, bool, bool]) -> tuple[bool, bool, bool]:

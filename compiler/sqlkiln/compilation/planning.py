@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlkiln.compilation.options import Options
 from sqlkiln.compilation.world import World
-from sqlkiln.diagnostics import ProjectError, did_you_mean, error
+from sqlkiln.diagnostics import Location, ProjectError, did_you_mean, error
 from sqlkiln.project.config import as_list
 from sqlkiln.project.nodes import Node
 from sqlkiln.warehouses import plans
@@ -93,6 +93,11 @@ def shared_settings(node: Node, world: World) -> dict[str, Any]:
         key = next((key for key in sorted(warehouse.option_keys) if key in config), "materialized")
         raise _invalid(node, key, str(problem)) from None
     persisted = config.get("persist_docs") or {}
+    # dbt attaches them with the columns' descriptions. Without them the column would be readable by all.
+    tagged = (column for column in node.columns if column.policy_tags)
+    if warehouse.has_policy_tags and persisted.get("columns") and (column := next(tagged, None)):
+        at = Location((node.properties_at or node.at).path, column.line)
+        raise error("unsupported", f"sqlkiln cannot attach the policy_tags of {node.name}.{column.name}", at)
     return {
         "relation": relation,
         "options": options,

@@ -1,5 +1,6 @@
 """Renders one node's query, inlines its ephemeral parents, and analyses it."""
 
+import re
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -72,7 +73,10 @@ def analysed(sql: str, answers: Answers, diagnostics: list[Diagnostic], own: Inp
 
     inputs = answers.inputs(answers.node.depends_on)
     analysis = analyse(sql, [*inputs, own] if own else inputs, answers.world.warehouse)
-    diagnostics += [_located(problem, sql, answers) for problem in analysis.problems]
+    # A header may declare variables, which then read like columns.
+    declared = re.findall(r"\w+", (answers.node.config.get("sql_header") or "").lower())
+    problems = (problem for problem in analysis.problems if problem.word.lower() not in declared)
+    diagnostics += [_located(problem, sql, answers) for problem in problems]
     return analysis
 
 

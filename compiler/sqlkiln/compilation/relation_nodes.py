@@ -67,7 +67,7 @@ def compile_model(render: Render, answers: Answers) -> CompiledNode:
     if contract and shape.columns is not None:
         diagnostics += breaches(node, contract, shape.columns, world.warehouse)
     if contract and node.materialized in ("table", "incremental"):
-        shape = Shape(contracted_columns(contract, shape.columns, world.warehouse), exists=True)
+        shape = Shape(contracted_columns(node, contract, shape.columns, world.warehouse), exists=True)
     shared = planning.shared_settings(node, world) | {"contract": contract, "known_columns": _certain_columns(shape)}
     plan = _plan(render, answers, query, shared)
     answers.own_shape = _with_snapshot_columns(shape, plan, answers) if isinstance(plan, plans.Snapshot) else shape

@@ -43,7 +43,7 @@ def filled(sql: str, reader: Reader) -> str:
             before = sql[done : token.start()]
             if token.lastgroup == "comment":
                 parts += [before, _MARKER.sub(r"(\1)", token[0])]
-            elif not token[0].startswith("'"):
+            elif not token[0].startswith("'") or (token[0].startswith("'''") and warehouse.text_literal("'") != "''''"):
                 continue
             elif typed := _TYPE_BEFORE.search(before):
                 parts += [before[: typed.start()], f"cast({_text(token[0], reader)} as {typed[1]})"]

@@ -19,6 +19,7 @@ def seed_table(world: World, node: Node) -> SeedTable:
         column_types=types,
         delimiter=node.config.get("delimiter"),
         bare_decimal_scale=world.warehouse.bare_decimal_scale,
+        timestamp_is_zoned=world.warehouse.seed_types["timestamptz"].lower() == "timestamp",
     )
     quoted = node.config.get("quote_columns")
     if world.warehouse.quotes_by_default if quoted is None else quoted:

@@ -38,17 +38,16 @@ class Statements(Struct, frozen=True):
 
 
 def sorted_statements(texts: list[str], reader: Reader, *, transaction: bool = True) -> Statements:
-    """A step is one transaction, so an author's own BEGIN and COMMIT are left out."""
+    """Where a step is one transaction, an author's own BEGIN and COMMIT are left out."""
     inside: list[str] = []
     outside: list[str] = []
-    for statement in (
-        statement for text in texts for statement in sql_text.statements(text, reader.world.warehouse.syntax)
-    ):
-        code = sql_text.masked(statement, reader.world.warehouse.syntax)
-        if re.fullmatch(r"(?i)\s*rollback(\s+(transaction|work))?\s*", code):
+    syntax, is_one_transaction = reader.world.warehouse.syntax, reader.world.warehouse.rolls_back_ddl
+    for statement in (statement for text in texts for statement in sql_text.statements(text, syntax)):
+        code = sql_text.masked(statement, syntax)
+        if is_one_transaction and _ROLLBACK.fullmatch(code):
             raise RenderError("rollback", "a hook or a macro runs ROLLBACK, which would undo part of its step unseen")
-        if not _TRANSACTION_CONTROL.fullmatch(code):
-            whole = sql_text.terminated(ready(statement, reader), reader.world.warehouse.syntax)
+        if not (is_one_transaction and _TRANSACTION_CONTROL.fullmatch(code)):
+            whole = sql_text.terminated(ready(statement, reader), syntax)
             (inside if transaction and not _NEEDS_NO_TRANSACTION.match(code) else outside).append(whole)
     return Statements(tuple(inside), tuple(outside))
 

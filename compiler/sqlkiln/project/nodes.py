@@ -39,6 +39,7 @@ class DeclaredColumn(Struct, frozen=True, omit_defaults=True):
     constraints: tuple[dict[str, Any], ...] = ()
     meta: dict[str, Any] = {}
     tags: tuple[str, ...] = ()
+    policy_tags: tuple[str, ...] = ()
 
 
 class GenericTest(Struct, frozen=True, omit_defaults=True):

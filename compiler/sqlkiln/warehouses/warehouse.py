@@ -42,6 +42,7 @@ class Warehouse(Struct, frozen=True, kw_only=True):
     names_ignore_case: bool  # even when quoted
     max_name_bytes: int | None
     crosses_databases: bool
+    has_policy_tags: bool = False
     rolls_back_ddl: bool = True
     always_names_database: bool = False
     part_aliases: Mapping[str, str] = {}  # its own words for a relation's database and schema

@@ -27,19 +27,20 @@ def ignores_spaces(declared: str) -> bool:
     return any(kind.fullmatch(_name(declared)) for kind in (_INTEGER, _DECIMAL, _FLOAT, _BOOLEAN, _DATED, _TIME))
 
 
-def read_declared(values: Sequence[str], declared: str, bare_decimal_scale: int | None) -> Reading | Doubt:
+def read_declared(
+    values: Sequence[str], declared: str, bare_decimal_scale: int | None, timestamp_is_zoned: bool
+) -> Reading | Doubt:
     name, size = _name(declared), _SIZE.search(declared)
     unchanged = Reading("text")
     if _INTEGER.fullmatch(name):
         return check_scale(values, 0, declared) or unchanged
     if _DECIMAL.fullmatch(name):
-        scale = int(size[2] or 0) if size else bare_decimal_scale
+        scale = int(size[2] or 0) if size else None if name.startswith("big") else bare_decimal_scale
         return unchanged if scale is None else check_scale(values, scale, declared) or unchanged
     if _DATED.fullmatch(name) or _TIME.fullmatch(name):
         places = None if name == "date" else int(size[1]) if size else _SECOND_PLACES.get(name, 6)
-        return check_times(values, declared, places=places, zoned=bool(_ZONED.search(name))) or order_declared_dates(
-            values
-        )
+        zoned = bool(_ZONED.search(name)) or (name == "timestamp" and timestamp_is_zoned)
+        return check_times(values, declared, places=places, zoned=zoned) or order_declared_dates(values)
     if size and _CHARACTERS.fullmatch(name):
         length = int(size[1])
         if long := next((value for value in values if len(value) > length), None):

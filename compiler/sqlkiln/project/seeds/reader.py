@@ -27,6 +27,7 @@ def read_seed(
     column_types: Mapping[str, str],
     delimiter: str | None,
     bare_decimal_scale: int | None = None,
+    timestamp_is_zoned: bool = False,
 ) -> SeedTable:
     """Raises ProjectError where the file is ambiguous or a declared type would change a value.
 
@@ -45,7 +46,7 @@ def read_seed(
         if declared is None:
             reading = _infer(values, cells, grid.delimiter, regional)
         else:
-            reading = read_declared(values, declared, bare_decimal_scale)
+            reading = read_declared(values, declared, bare_decimal_scale, timestamp_is_zoned)
         if isinstance(reading, Doubt):
             line = next(n for n, cell in zip(grid.lines, cells, strict=True) if reading.value in (cell, cell.strip()))
             diagnostics.append(_diagnostic(reading, name, Location(path, line)))

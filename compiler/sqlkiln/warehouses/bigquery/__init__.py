@@ -38,6 +38,7 @@ WAREHOUSE = _BigQuery(
     names_ignore_case=True,  # true of columns; for tables it only refuses two that differ by case alone
     max_name_bytes=None,  # a name that is too long is refused, never cut
     crosses_databases=True,
+    has_policy_tags=True,
     rolls_back_ddl=False,
     always_names_database=True,
     part_aliases={"project": "database", "dataset": "schema"},
