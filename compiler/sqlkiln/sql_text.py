@@ -145,3 +145,14 @@ def only_reads(statement: str, syntax: Syntax = STANDARD) -> bool:
     code = masked(statement, syntax).lower()
     starts_as_query = re.match(r"[\s(]*(select|with|values|table|from|describe|show|pivot|unpivot)\b", code)
     return bool(starts_as_query) and not re.search(r"\binto\b|\bdelete\s+from\b|[()]\s*update\s+\S+\s", code)
+
+
+def gives_no_rows(statement: str, syntax: Syntax = STANDARD) -> bool:
+    code = masked(statement, syntax).lower()
+    return bool(_CHANGE.match(code)) and not re.search(r"\breturning\b", code)
+
+
+_CHANGE = re.compile(
+    r"\s*(create|drop|alter|insert|update|delete|merge|truncate|grant|revoke|comment|refresh|copy|analyze|vacuum"
+    r"|set|reset|use|attach|detach|install|load|begin|commit)\b"
+)

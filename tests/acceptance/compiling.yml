@@ -302,3 +302,77 @@
       says: [nowhere]
     - query: select count(*) from information_schema.tables where table_name = 'm'
       rows: [[0]]
+
+- name: a_model_and_its_parents_test_both_ask
+  engines: [duckdb, postgres]
+  modes: [build]
+  steps:
+    - files:
+        macros/top.sql: "{% macro top() %}{% set a = ref('a') %}{{ run_query('select max(id) from ' ~ a)[0][0] if execute }}{% endmacro %}"
+        models/a.sql: select 1 as id
+        models/b.sql: select {{ top() }} as id
+        models/c.sql: select id from {{ ref('b') }}
+        tests/t.sql: select * from {{ ref('a') }} where id > {{ top() }}
+    - build: ok
+      says: [PASS=4]
+
+- name: a_result_is_never_answered_as_empty
+  engines: [duckdb]
+  modes: [build]
+  steps:
+    - sql: create table main.t (x int, y int)
+    - files: {models/m.sql: "select {{ run_query(\"pragma table_info('main.t')\") | length }} as n"}
+    - build: ok
+    - query: select n from a.m
+      rows: [[2]]
+    - files: {models/m.sql: "select {{ run_query('insert into main.t values (1, 2) returning x') | length }} as n"}
+    - build: fails
+
+- name: build_sees_a_column_that_only_the_table_still_has
+  engines: [duckdb, postgres]
+  modes: [build]
+  steps:
+    - files:
+        models/t.sql: "{{ config(materialized='incremental', on_schema_change='append_new_columns') }} select 1 as id, 5 as old"
+        models/v.sql: select {{ adapter.get_columns_in_relation(ref('t')) | map(attribute='name') | join(', ') }} from {{ ref('t') }}
+    - build: ok
+    - files:
+        models/t.sql: "{{ config(materialized='incremental', on_schema_change='append_new_columns') }} select 2 as id"
+    - build: ok
+    - query: select id, old from a.v order by 1
+      rows: [[1, 5], [2, null]]
+
+- name: a_seed_that_a_hook_changes_is_not_evaluated
+  engines: [duckdb, postgres]
+  modes: [plain]
+  steps:
+    - files:
+        seeds/s.csv: "n\n1\n"
+        models/a.sql: "{{ config(post_hook=\"insert into {{ ref('s') }} values (2)\") }} select 1 as id"
+        models/b.sql: "-- {{ ref('a') }} {{ ref('s') }}\nselect {{ run_query('select max(n) from ' ~ ref('s'))[0][0] if execute }} as n"
+    - build: fails
+      says: [sqlkiln record]
+
+- name: a_model_reads_the_columns_that_its_hooks_add
+  engines: [duckdb, postgres]
+  steps:
+    - files:
+        macros/m.sql: "{% macro stamp() %}alter table {{ this }} add column if not exists loaded int default 1{% endmacro %}"
+        models/up.sql: "{{ config(materialized='table') }} select 1 as id"
+        models/m.sql: |
+          {{ config(materialized='incremental', on_schema_change='append_new_columns', post_hook='{{ stamp() }}',
+            pre_hook="alter table {{ ref('up') }} add column extra int") }}
+          select id, extra from {{ ref('up') }} {% if is_incremental() %} where id > (select max(loaded) from {{ this }}) {% endif %}
+    - build: ok
+
+- name: warnings_as_errors_stop_what_depends_on_them
+  engines: [duckdb, postgres]
+  steps:
+    - files:
+        dbt_project.yml: "name: shop\nprofile: shop\nflags: {warn_error: true}"
+        models/up.sql: select 1 as id
+        models/down.sql: select * from {{ ref('up') }}
+        tests/t.sql: "{{ config(severity='warn') }} select * from {{ ref('up') }}"
+    - build: fails
+    - query: select count(*) from information_schema.tables where table_name = 'down'
+      rows: [[0]]

@@ -190,3 +190,45 @@ def test_shell_completion():
     env = os.environ | {"_SQLKILN_COMPLETE": "bash_complete", "COMP_WORDS": "sqlkiln build --full", "COMP_CWORD": "2"}
     done = subprocess.run([sys.executable, "-m", "sqlkiln"], env=env, capture_output=True, text=True, check=True)
     assert done.stdout == "plain,--full-refresh\n"
+
+
+def test_an_operations_log_is_true(tmp_path, database):
+    macro = """{% macro steps() %}
+      {% do run_query('create table first_one (n int)') %}{{ log('made one', true) }}
+      {% do run_query('begin; insert into first_one values (1); drop table nowhere; commit') %}{{ log('dropped', true) }}
+    {% endmacro %}"""
+    result = (
+        ProjectFolder(tmp_path / "p", database.profile).write({"macros/m.sql": macro}).run("run-operation", "steps")
+    )
+    assert (result.exit_code, result.stdout) == (1, "made one\n")
+    assert database.execute("select count(*) from first_one") == [(0,)]
+
+
+def test_results_tell_how_many_rows_failed(project):
+    hook = "{% for r in results %}{{ log(r.node.name ~ ' ' ~ r.status ~ ' ' ~ r.failures, true) }}{% endfor %}"
+    project.write(FILES | {"dbt_project.yml": f'name: shop\nprofile: shop\non-run-end: "{hook}"'})
+    assert {"unique_m_id fail 1", "positive pass 0", "m success None"} <= set(project.run("build").stderr.splitlines())
+
+
+@pytest.mark.parametrize(
+    ("call", "env"), [(["run", "--defer"], {}), (["build"], {"DBT_EMPTY": "true"}), (["retry"], {})]
+)
+def test_what_sqlkiln_lacks_is_refused_by_name(project, call, env):
+    result = project.run(*call, env=env)
+    assert result.exit_code == 2
+    assert "has no --" in result.output or "sqlkiln-apply --retry" in result.output
+
+
+def test_flags_before_the_command_and_in_the_project(project, tmp_path):
+    project.write(FILES | {"dbt_project.yml": "name: shop\nprofile: shop\nflags: {indirect_selection: empty}"})
+    (project.root / "profiles.yml").rename(tmp_path / "profiles.yml")
+    result = sqlkiln("--profiles-dir", tmp_path, "--log-level", "warn", "ls", "-s", "m", "--project-dir", project.root)
+    assert result.stdout == "shop.m\n"
+
+
+def test_compile_prints_an_inline_query(project):
+    assert (
+        project.write(FILES).ok("compile", "--inline", "select id from {{ ref('m') }}").stdout
+        == 'select id from "a"."m"\n'
+    )
+    assert not project.bundle.exists()

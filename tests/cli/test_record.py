@@ -60,3 +60,17 @@ def test_a_damaged_or_newer_lock_file_is_named(tmp_path, duck):
     project.write({"warehouse.dev.lock": '{"format": 99}'})
     assert "newer sqlkiln" in project.run("compile").output
     assert project.run("record").exit_code == 2
+
+
+def test_a_secret_that_a_model_stored_is_never_read_back(project):
+    env = {"API_KEY": "zq81-made-up"}
+    project.write({"models/a.sql": "select '{{ env_var('API_KEY') }}' as k"}).ok("build", env=env)
+    project.write(
+        {"models/b.sql": "-- {{ ref('a') }}\nselect '{{ run_query('select k from ' ~ ref('a'))[0][0] }}' as k"}
+    )
+    results = [project.run(*call, env=env) for call in (["build"], ["record"], ["show", "--inline", "from a.a"])]
+    assert [result.exit_code for result in results] == [1, 2, 0]
+    assert "zq81" not in "".join(result.output for result in results)
+    assert [file.name for file in project.root.rglob("*") if file.is_file() and b"zq81" in file.read_bytes()] == [
+        "wh.duckdb"
+    ]

@@ -61,6 +61,10 @@ COLUMNS = "adapter.get_columns_in_relation(ref('up'))"
             "{{ toyaml(graph.nodes['model.shop.up'].config.meta) | trim }} {{ '{0.__class__}'.format(1) }}.",
             "owner: finance .",
         ),
+        (
+            f"{{{{ {PAY}.order_by(['method', 'amount']).limit(1, 3).distinct(['method']).rows if execute }}}}",
+            "(('card', 5), ('cash', 2))",
+        ),
         ("{{ 'False' | as_bool }} {{ ('7' | as_number) + 1 }} {{ ('[1]' | as_native)[0] }}", "False 8 1"),
         (
             "{{ modules.re.sub('a+', 'b', 'caat') }} {{ modules.datetime.date(2024, 2, 28) + modules.datetime.timedelta(1) }}",

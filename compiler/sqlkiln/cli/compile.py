@@ -10,6 +10,7 @@ from sqlkiln.cli import options, terminal
 
 if TYPE_CHECKING:
     from sqlkiln.bundling.folder import Changes
+    from sqlkiln.compilation.options import Options
 
 _EXAMPLES = """\b
 Examples:
@@ -24,6 +25,7 @@ _MOST_DIFF_LINES = 400
 @click.option("--out", type=options.PATH, help="The bundle's folder. [default: bundle/TARGET]")
 @click.option("--check", is_flag=True, help="Write nothing, and fail if the bundle does not match the sources.")
 @click.option("--docs", "with_docs", is_flag=True, help="Put the documentation site's MkDocs source into the bundle.")
+@click.option("--inline", metavar="SQL", help="Only print what this Jinja compiles to.")
 @options.full_refresh_option
 @options.store_failures_option
 @options.as_of_option
@@ -31,14 +33,17 @@ _MOST_DIFF_LINES = 400
 @options.selection_options
 @options.project_options
 @click.option("--threads", hidden=True, expose_value=False)
-def command(out: Path | None, check: bool, with_docs: bool, **given: Any) -> None:
+def command(out: Path | None, check: bool, with_docs: bool, inline: str | None, **given: Any) -> None:
     """Write the bundle of static SQL. It opens no connection and needs no credential."""
     started = time.monotonic()
     from sqlkiln.bundling.bundle import bundle_of
     from sqlkiln.bundling.folder import changes, default_folder, partial_folder, write_bundle
     from sqlkiln.compilation.compiler import compile_project
 
-    asked = options.options_from(given, saves_cache=not check)
+    asked = options.options_from(given, saves_cache=not check, inline=inline)
+    if inline:
+        _print_inline(asked)
+        return
     with terminal.progress() as progress:
         project = compile_project(asked, progress)
     terminal.report_or_stop(project.diagnostics)
@@ -64,6 +69,16 @@ def command(out: Path | None, check: bool, with_docs: bool, **given: Any) -> Non
         raise SystemExit(1)
     else:
         terminal.say(f"{place} matches the sources ({steps}).")
+
+
+def _print_inline(asked: "Options") -> None:
+    from sqlkiln.compilation.compiler import open_compiler
+
+    with open_compiler(asked) as compiler:
+        (id,) = compiler.selection()
+        project = compiler.compile({id}, compiler.lock(), hooks=False)
+    terminal.report_or_stop(project.diagnostics)
+    terminal.echo(project.compiled[id].select)
 
 
 def _show_difference(found: "Changes", folder: Path) -> None:

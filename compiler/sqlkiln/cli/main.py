@@ -33,6 +33,10 @@ _COMMANDS = {
     "clean": ("clean", "command", "Delete target/ and the project's other clean-targets."),
 }
 _ALIASES = {"list": "ls"}
+_INSTEAD = {
+    "retry": "`sqlkiln-apply --retry` runs what is left of a bundle's run",
+    "clone": "build the models, or clone them in a macro with `sqlkiln run-operation`",
+}
 _EXAMPLES = """\b
 Examples:
   sqlkiln build --select +orders
@@ -60,7 +64,8 @@ class _Commands(click.Group):
         if args[0] not in (*_COMMANDS, *_ALIASES) and not args[0].startswith("-") and not ctx.resilient_parsing:
             from sqlkiln.diagnostics import did_you_mean
 
-            ctx.fail(f'there is no command "{args[0]}" {did_you_mean(args[0], _COMMANDS)}'.strip())
+            advice = _INSTEAD.get(args[0]) or did_you_mean(args[0], _COMMANDS)
+            ctx.fail(f'there is no command "{args[0]}"{advice and "; "}{advice}')
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -96,9 +101,14 @@ class _Commands(click.Group):
 @click.option(
     "--debug", "-d", "--no-partial-parse", "--no-version-check", is_flag=True, hidden=True, expose_value=False
 )
+@click.option("--log-level", "--log-path", "--log-format", multiple=True, hidden=True, expose_value=False)
+@click.option("--profiles-dir", hidden=True)
 @click.pass_context
-def cli(ctx: click.Context, /, **flags: bool | None) -> None:
+def cli(ctx: click.Context, /, profiles_dir: str | None, **flags: bool | None) -> None:
     """Compile a dbt project to static SQL that you can review, and apply it with any client."""
+    if profiles_dir:  # older tutorials give it before the command
+        given = {"profiles_dir": profiles_dir}
+        ctx.default_map = {name: given | dict.fromkeys(("generate", "serve", "freshness"), given) for name in _COMMANDS}
     ctx.meta.update(
         {name: value for name, value in flags.items() if value or (value is not None and name == "use_colors")}
     )

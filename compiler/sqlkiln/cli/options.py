@@ -59,6 +59,17 @@ def _all_of(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
+def _refused(flag: str, instead: str, **settings: Any) -> Callable[[Any], Any]:
+    """An option of dbt's that would change the result, so it cannot be ignored."""
+
+    def refuse(ctx: click.Context, parameter: click.Parameter, given: Any) -> None:
+        if given and not ctx.resilient_parsing:
+            raise error("unsupported", f"sqlkiln has no {flag}", help=instead)
+
+    variable = _variable(flag.removeprefix("--").upper())
+    return click.option(flag, envvar=variable, callback=refuse, hidden=True, expose_value=False, **settings)
+
+
 def _for_terminal(flag: str, variable: str, **settings: Any) -> Callable[[Any], Any]:
     return click.option(
         *flag.split(), envvar=_variable(variable), default=None, callback=_remember, expose_value=False, **settings
@@ -89,6 +100,10 @@ project_options = _all_of(
     _for_terminal("--quiet -q", "QUIET", is_flag=True, help="Print only failures and what was asked for."),
     _for_terminal("--use-colors/--no-use-colors", "USE_COLORS", hidden=True),
     click.option("--debug", "-d", "--no-version-check", is_flag=True, hidden=True, expose_value=False),
+    click.option("--log-level", "--log-path", "--log-format", multiple=True, hidden=True, expose_value=False),
+    _refused("--empty", "`sqlkiln compile` checks columns with no warehouse", is_flag=True),
+    _refused("--sample", "filter the rows with a var"),
+    _refused("--defer", "select the parents too, with +", is_flag=True),
 )
 
 selection_options = _all_of(
@@ -102,7 +117,6 @@ selection_options = _all_of(
     click.option(
         "--indirect-selection",
         type=click.Choice(["eager", "cautious", "buildable", "empty"]),
-        default="eager",
         envvar=_variable("INDIRECT_SELECTION"),
         help="Which tests come with a selected node.",
     ),
@@ -144,11 +158,19 @@ kind_options = _all_of(
         "--resource-type",
         "--resource-types",
         "kinds",
+        envvar=_variable("RESOURCE_TYPES"),
         multiple=True,
         metavar="TYPE...",
         help="Only nodes of these types.",
     ),
-    click.option("--exclude-resource-type", "excluded_kinds", multiple=True, hidden=True),
+    click.option(
+        "--exclude-resource-type",
+        "--exclude-resource-types",
+        "excluded_kinds",
+        envvar=_variable("EXCLUDE_RESOURCE_TYPES"),
+        multiple=True,
+        hidden=True,
+    ),
 )
 
 
@@ -187,6 +209,7 @@ def options_from(given: dict[str, Any], **more: Any) -> "Options":
         "state": given.get("state") and given["state"].absolute(),
         "kinds": _kinds(given.get("kinds", ()), given.get("excluded_kinds", ())),
         **{name: _moment(name, given.get(name)) for name in ("as_of", "event_time_start", "event_time_end")},
+        "warn_error": bool(click.get_current_context().meta.get("warn_error")),
         "workers": given.get("workers") or min(cores, _MOST_WORKERS),
     }
     start, end = fields["event_time_start"], fields["event_time_end"]

@@ -21,6 +21,7 @@ from sqlkiln.graph.walks import ancestors
 from sqlkiln.project.nodes import Node, Reference, RelationName
 from sqlkiln.templating.deferred import MARKER, run_marker, unknown
 from sqlkiln.templating.failures import RenderError
+from sqlkiln.templating.relations import EPHEMERAL_PREFIX
 from sqlkiln.templating.surroundings import Resolved
 
 _ROW_COUNT = re.compile(r"(?is)select\s+count\(\s*[*1]\s*\)(?:\s+as\s+(\w+))?\s+from\s+[\w\".`-]+")
@@ -87,7 +88,7 @@ class Answers:
         return lambda name: self.world.writer.render("scripts/batch_rows.sql", relation=name, **values)
 
     def inline_name(self, node: Node) -> str:
-        return bare_name(f"__dbt__cte__{node.relation and node.relation.identifier}", self.world.warehouse)
+        return bare_name(f"{EPHEMERAL_PREFIX}{node.relation and node.relation.identifier}", self.world.warehouse)
 
     def written(self, relation: RelationName) -> None:
         self.short_names[self.world.full_name(relation)] = self.world.stored(relation).sql
@@ -151,7 +152,7 @@ class Answers:
             if shape.columns is None and built[1].fault:
                 raise ProjectError(built[1].fault)
         if self.world.is_build and node.materialized in ("incremental", "snapshot"):
-            return None  # such a table keeps columns that its query has lost
+            return None  # such a table need not have followed its query
         return shape if shape and shape.columns is not None else None
 
     def column_names(self, relation: RelationName) -> list[str]:
@@ -232,7 +233,11 @@ class Answers:
         named = (
             node for node in nodes.values() if node.kind == "seed" and node.relation and node.relation.identifier in sql
         )
-        seeds = [seed.id for seed in named if seed.id != self.node.id and not seed.config.get("post-hook")]
+        # A hook may change a seed's rows after it is loaded.
+        seeds = [
+            seed.id for seed in named if not seed.config.get("post-hook") and seed.name not in self.world.hook_text
+        ]
+        seeds = [id for id in seeds if id != self.node.id]
         result = evaluated(
             sql, self.inputs(tuple(seeds)), lambda id: seed_table(self.world, nodes[id]), self.world.warehouse
         )

@@ -38,7 +38,11 @@ def compile_test(render: Render, answers: Answers) -> CompiledNode:
         scripts.append(script(reader, node, "failures", body, part="failures", relation=stored.relation, guards=guards))
         select, opening, guards = f"select * from {stored.relation.sql}", [], ()
     check = plans.Check(
-        select=select, **planning.with_sql(planning.check_settings(node), lambda sql: ready(sql, reader))
+        select=select,
+        **planning.with_sql(
+            planning.check_settings(node, answers.world.configuration.warnings_are_errors),
+            lambda sql: ready(sql, reader),
+        ),
     )
     scripts.append(script(reader, node, "test", "\n".join([*opening, writer.script(check)]), guards=guards))
     return CompiledNode(query.whole, scripts=tuple(scripts), used=used, diagnostics=tuple(diagnostics))

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from sqlkiln.compilation.configuration import Configuration, configure
 from sqlkiln.compilation.jobs import Jobs, Progress, open_jobs
-from sqlkiln.compilation.loading import load
+from sqlkiln.compilation.loading import INLINE, load
 from sqlkiln.compilation.loop import Connection, compile_nodes
 from sqlkiln.compilation.options import Options
 from sqlkiln.compilation.results import CompiledNode, CompiledProject
@@ -41,6 +41,8 @@ class Compiler:
 
     def selection(self) -> set[str]:
         options = self.options
+        if options.inline:
+            return {f"analysis.{self.configuration.project.name}.{INLINE}"}
         selector = _selector(self.configuration, options)
         chosen = set(self.nodes)
         if selector:
@@ -48,7 +50,8 @@ class Compiler:
                 selector,
                 self.nodes,
                 self.configuration.packages,
-                indirect=options.indirect_selection,
+                indirect=options.indirect_selection
+                or self.configuration.project.flags.get("indirect_selection", "eager"),
                 in_state=self._in_state,
                 diagnostics=self.diagnostics,
             )
@@ -130,7 +133,7 @@ class Compiler:
             compiled=compiled,
             macros=self.loaded.macros,
             docs=self.loaded.docs,
-            diagnostics=distinct([*self.diagnostics, *found]),
+            diagnostics=distinct([*self.diagnostics, *found], configuration.warnings_are_errors),
         )
 
 
@@ -152,13 +155,14 @@ def checked(project: CompiledProject) -> CompiledProject:
     return project
 
 
-def distinct(diagnostics: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
+def distinct(diagnostics: Iterable[Diagnostic], warnings_are_errors: bool) -> tuple[Diagnostic, ...]:
     """A fault in a macro is reported once, however many nodes reach it."""
     first: dict[tuple[str, str, Location | None], Diagnostic] = {}
     for diagnostic in diagnostics:
         if diagnostic.message or diagnostic.severity == "note":
             first.setdefault((diagnostic.code, diagnostic.message, diagnostic.at), diagnostic)
-    return tuple(first.values())
+    promoted = "warning" if warnings_are_errors else None
+    return tuple(replace(found, severity="error") if found.severity == promoted else found for found in first.values())
 
 
 def _selector(configuration: Configuration, options: Options) -> selectors.Selector | None:

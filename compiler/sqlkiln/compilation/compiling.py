@@ -41,6 +41,10 @@ def compile_node(reader: Reader, id: str) -> CompiledNode:
         compiled = _COMPILERS[node.kind](render, answers)
     except ProjectError as problem:
         compiled = CompiledNode(diagnostics=problem.diagnostics or (REPORTED,))
+    except UnicodeEncodeError:
+        compiled = CompiledNode(
+            diagnostics=(Diagnostic("invalid-text", "this renders half of a Unicode character", node.at),)
+        )
     except RenderError as problem:
         compiled = CompiledNode(
             diagnostics=(problem.diagnostic(node.at, blame_caller=problem.code in _ABOUT_THE_NODE),)

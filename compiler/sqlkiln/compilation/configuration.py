@@ -34,6 +34,7 @@ class Configuration(Struct, frozen=True, kw_only=True):
     target_values: dict[str, Any]  # Jinja's `target`
     unset_target_keys: dict[str, str]
     quoting: tuple[bool, bool, bool]
+    warnings_are_errors: bool
     diagnostics: tuple[Diagnostic, ...]
 
     @property
@@ -85,7 +86,15 @@ def configure(options: Options) -> Configuration:
         target_values=target_values,
         unset_target_keys=unset,
         quoting=(quoting("database", default), quoting("schema", default), quoting("identifier", default)),
+        warnings_are_errors=options.warn_error or _wants_errors(next(iter(packages.values())).flags),
         diagnostics=tuple(diagnostics),
+    )
+
+
+def _wants_errors(flags: dict[str, Any]) -> bool:
+    chosen = flags.get("warn_error_options")
+    return bool(flags.get("warn_error")) or (
+        isinstance(chosen, dict) and chosen.get("error", chosen.get("include")) in ("all", "*")
     )
 
 

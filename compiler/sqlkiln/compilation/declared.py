@@ -40,7 +40,7 @@ def code_node(first: FirstPass) -> Node:
             raise
     calls = [first.checked(call, node.place_of_config) for call in render.config_calls]
     config = first.config(node, own, *calls) if calls else node.config
-    if node.kind != "seed" and not node.code.strip():
+    if node.kind not in ("seed", "analysis") and not node.code.strip():
         config = config | {"enabled": False}
     if node.kind in ("model", "seed", "snapshot"):
         config = {"materialized": "view" if node.kind == "model" else node.kind} | config
@@ -132,6 +132,7 @@ def source(first: FirstPass) -> Node:
         details={
             "source_name": name,
             "source_description": first.text(group.get("description")),
+            "source_meta": layers[0].get("meta", {}),
             "loader": first.text(group.get("loader")),
             "loaded_at_field": nearest.get("loaded_at_field"),
             "loaded_at_query": nearest.get("loaded_at_query"),

@@ -6,13 +6,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from sqlkiln.compilation.world import Reader
-from sqlkiln.diagnostics import Diagnostic, Location, error
+from sqlkiln.diagnostics import Diagnostic, Location, did_you_mean, error, warning
 from sqlkiln.project import config as configs
 from sqlkiln.project.config import Config
 from sqlkiln.project.drafts import Draft
 from sqlkiln.project.files import source_text
 from sqlkiln.project.nodes import DeclaredColumn, Node, RelationName
-from sqlkiln.project.properties import Properties
+from sqlkiln.project.properties import TEST_KEYS, Properties
 from sqlkiln.templating.deferred import MARKER, check_markers
 from sqlkiln.templating.render import Render
 from sqlkiln.templating.values import plain
@@ -111,6 +111,9 @@ class FirstPass:
         name, description = self.text(column["name"], *way), self.text(column.get("description"), *way)
         rest = {key: self.value(value, *way) for key, value in column.items() if key in _COLUMN_KEYS}
         config = rest.get("config") or {}
+        for key in (key for key in column if key not in _USUAL_COLUMN_KEYS):
+            if help := did_you_mean(str(key), TEST_KEYS, cutoff=0.8):
+                self.diagnostics.append(warning("unknown-key", f'"{key}" is ignored', self.properties.at(*way), help))
         return DeclaredColumn(
             name=name,
             line=self.properties.lines.get(f"columns/{index}", 0),
@@ -155,6 +158,7 @@ class FirstPass:
 
 
 _COLUMN_KEYS = frozenset({"data_type", "quote", "constraints", "meta", "tags", "policy_tags", "config"})
+_USUAL_COLUMN_KEYS = _COLUMN_KEYS | {"name", "description", *TEST_KEYS}
 
 
 def quoting(settings: dict[str, Any], default: tuple[bool, bool, bool]) -> tuple[bool, bool, bool]:

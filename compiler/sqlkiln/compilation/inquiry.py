@@ -4,7 +4,7 @@ import re
 
 from sqlkiln import sql_text
 from sqlkiln.compilation.statements import sorted_statements, statement_scripts
-from sqlkiln.compilation.world import Live, Reader
+from sqlkiln.compilation.world import Live, Reader, World
 from sqlkiln.facts.lock import lock_name
 from sqlkiln.facts.questions import Answer, KindOf, Query, Question, probe_sql, question_key
 from sqlkiln.project.nodes import Node
@@ -39,8 +39,8 @@ class Inquiry:
         return len(self._statements) - 1
 
     def query_of(self, statement: int) -> str | None:
-        """A macro looks at its result, so it is a question and no part of the script, unless it writes."""
-        if not sql_text.only_reads(self._statements[statement], self._world.warehouse.syntax):
+        """A macro looks at its result, so it is a question and no part of the script, unless it has none."""
+        if sql_text.gives_no_rows(self._statements[statement], self._world.warehouse.syntax):
             return None
         self._unread.pop(statement, None)
         return self._statements[statement]
@@ -93,7 +93,7 @@ class Inquiry:
             raise AskedTooEarly
         if world.is_build and self.writes():
             self.apply_statements(world.live)
-        return world.live.ask(question)
+        return without_secrets(question, world.live.ask(question), world)
 
     def _guard(self, question: Question) -> None:
         if recorded := self._world.recorded.get(key := question_key(question)):
@@ -101,6 +101,16 @@ class Inquiry:
             advice = "Run sqlkiln record, then compile again."
             probe = probe_sql(question, recorded[1], self._world.writer)
             self._guards[key] = Guard(probe, recorded[1].fingerprint, f"{message} {advice}")
+
+
+def without_secrets(question: Question, answer: Answer, world: World) -> Answer:
+    """A model may have stored a secret, and an answer goes on into SQL, logs and the lock file."""
+    if isinstance(question, Query):
+        for name, value in world.secrets.items():
+            if any(isinstance(cell, str) and value in cell for row in answer.rows for cell in row):
+                help = "leave that column out of the query, or rename the variable if it is no secret"
+                raise RenderError("secret", f"{question} holds the value of the secret {name}", help)
+    return answer
 
 
 def _statement_that_changes(question: Question, writes: list[str]) -> str | None:

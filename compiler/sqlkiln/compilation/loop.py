@@ -21,42 +21,48 @@ class Connection(Struct, frozen=True):
     """A warehouse that answers what nothing else can."""
 
     live: Live
-    # Brings the warehouse to where these nodes may ask it, given what is compiled. It returns those that may.
+    # Brings the warehouse to where these nodes may ask it, given what is compiled. It returns those that may yet.
     prepare: Callable[[list[str], Mapping[str, CompiledNode]], list[str]]
 
 
 def compile_nodes(jobs: Jobs, wanted: set[str], connection: Connection | None) -> dict[str, CompiledNode]:
-    """A node that has to ask the warehouse waits, with its descendants, until all else that can be is compiled."""
-    nodes = jobs.world.nodes
-    depths = _depths(nodes, wanted)
-    # Nothing reads a test's result, so the tests make one large wave, which keeps the workers even.
-    waves = {id: _LAST - 1 if nodes[id].kind in _LEAVES else depth for id, depth in depths.items()}
+    """A node that has to ask the warehouse waits, with its descendants, until all else that can be is compiled.
+
+    What is missing from the result could not ask, because a step above it failed.
+    """
+    depths = _depths(jobs.world.nodes, wanted)
     compiled: dict[str, CompiledNode] = {}
-    waiting = sorted(depths, key=depths.__getitem__)
-    while waiting:
-        asking: list[str] = []
-        held: set[str] = set()
-        for _, wave in groupby(sorted(waiting, key=waves.__getitem__), key=waves.__getitem__):
-            ready = []
-            for id in wave:
-                if held and (depths[id] >= _LAST or not held.isdisjoint(nodes[id].depends_on)):
-                    held.add(id)
-                else:
-                    ready.append(id)
-            results = _compile(jobs, ready)
-            if connection:
-                asking += [
-                    id for id, result in results.items() if any(d.code == UNANSWERED for d in result.diagnostics)
-                ]
-                held.update(asking)
-            _publish(jobs, compiled, {id: result for id, result in results.items() if id not in held})
-            jobs.progress("Compiling", len(compiled), len(depths))
-        if connection:
+    for waiting in ([id for id in depths if depths[id] < _LAST], [id for id in depths if depths[id] >= _LAST]):
+        while waiting:
+            asking = _compile_in_waves(jobs, waiting, depths, compiled, can_ask=connection is not None)
             for _, group in groupby(sorted(asking, key=depths.__getitem__), key=depths.__getitem__):
+                assert connection
                 _ask(jobs, connection, list(group), compiled)
-        held.difference_update(asking)
-        waiting = _still_possible([id for id in waiting if id in held], nodes, depths, compiled)
+            left = [id for id in waiting if id not in compiled]
+            waiting = left if len(left) < len(waiting) else []
     return compiled
+
+
+def _compile_in_waves(
+    jobs: Jobs, ids: list[str], depths: Mapping[str, int], compiled: dict[str, CompiledNode], *, can_ask: bool
+) -> list[str]:
+    """Gives back the nodes that have to ask."""
+    nodes = jobs.world.nodes
+    # Nothing reads a test's result, so the tests make one large wave, which keeps the workers even.
+    waves = {id: _LAST if nodes[id].kind in _LEAVES else depths[id] for id in ids}
+    asking: list[str] = []
+    held: set[str] = set()
+    for _, wave in groupby(sorted(ids, key=waves.__getitem__), key=waves.__getitem__):
+        members = list(wave)
+        if held:
+            held.update(id for id in members if not held.isdisjoint(nodes[id].depends_on))
+        results = _compile(jobs, [id for id in members if id not in held])
+        if can_ask:
+            asking += [id for id, result in results.items() if any(d.code == UNANSWERED for d in result.diagnostics)]
+            held.update(asking)
+        _publish(jobs, compiled, {id: result for id, result in results.items() if id not in held})
+        jobs.progress("Compiling", len(compiled), len(depths))
+    return asking
 
 
 def _depths(nodes: Mapping[str, Node], wanted: set[str]) -> dict[str, int]:
@@ -72,18 +78,6 @@ def _depths(nodes: Mapping[str, Node], wanted: set[str]) -> dict[str, int]:
         else:
             depths[id] = 1 + max([0, *(depths.get(parent, 0) for parent in node.depends_on)])
     return depths
-
-
-def _still_possible(
-    held: list[str], nodes: Mapping[str, Node], depths: Mapping[str, int], compiled: Mapping[str, CompiledNode]
-) -> list[str]:
-    """Not those below a node that could not ask, because a step above it failed."""
-    possible: dict[str, None] = {}
-    for id in held:
-        parents = (parent for parent in nodes[id].depends_on if parent in depths)
-        if depths[id] >= _LAST or all(parent in compiled or parent in possible for parent in parents):
-            possible[id] = None
-    return list(possible)
 
 
 def _compile(jobs: Jobs, ids: Iterable[str]) -> dict[str, CompiledNode]:

@@ -20,13 +20,14 @@ class Options(Struct, frozen=True, kw_only=True):
     select: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     selector: str | None = None
-    indirect_selection: str = "eager"
+    indirect_selection: str | None = None
     state: Path | None = None  # an earlier bundle
     kinds: frozenset[str] | None = None  # the kinds of node that the command handles; None for all
 
     command: str = "build"  # flags.WHICH; packages skip their queries if it says "compile"
     full_refresh: bool = False
     store_failures: bool = False
+    warn_error: bool = False
     as_of: datetime | None = None
     event_time_start: datetime | None = None
     event_time_end: datetime | None = None

@@ -49,6 +49,12 @@ def runs_incrementally(node: Node, options: Options) -> bool:
     return node.materialized == "incremental" and not refreshes_fully(node, options)
 
 
+def keeps_old_columns(node: Node) -> bool:
+    """Whether its table keeps a column that its query no longer gives."""
+    appends = node.materialized == "incremental" and node.config.get("on_schema_change") == "append_new_columns"
+    return appends or node.kind == "snapshot"
+
+
 def refreshes_fully(node: Node, options: Options) -> bool:
     own = node.config.get("full_refresh")
     return options.full_refresh if own is None else bool(own)
@@ -206,15 +212,19 @@ def snapshot_settings(node: Node) -> dict[str, Any]:
     }
 
 
-def check_settings(node: Node) -> dict[str, Any]:
+def check_settings(node: Node, warnings_are_errors: bool) -> dict[str, Any]:
     config = node.config
     if (severity := str(config.get("severity") or "error").strip().lower()) not in ("error", "warn"):
         raise _invalid(node, "severity", f'"{severity}" is not a severity', "use error or warn")
+    warn_if = config.get("warn_if") or "!= 0"
+    error_if = (config.get("error_if") or "!= 0") if severity == "error" else None
+    if warnings_are_errors and error_if != "!= 0":
+        error_if = warn_if
     return {
         "name": node.name,
         "fail_calc": config.get("fail_calc") or "count(*)",
-        "warn_if": config.get("warn_if") or "!= 0",
-        "error_if": config.get("error_if") or "!= 0" if severity == "error" else None,
+        "warn_if": warn_if,
+        "error_if": error_if,
     }
 
 

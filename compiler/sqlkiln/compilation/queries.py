@@ -13,9 +13,12 @@ from sqlkiln.compilation.results import Inline, Shape
 from sqlkiln.compilation.source_lines import source_place
 from sqlkiln.diagnostics import Diagnostic, ProjectError, error
 from sqlkiln.facts.lock import lock_name
+from sqlkiln.project.config import HOOK_KEYS
 from sqlkiln.templating.generic_tests import render_test
 from sqlkiln.templating.render import Render
 from sqlkiln.warehouses.plans import Guard
+
+_DECLARED_NAME = re.compile(r"(?i)(?:\b(?:declare|add|column|exists|to)\s|,)\s*\W?(?=(\w+))")
 
 
 class RenderedQuery(Struct, frozen=True):
@@ -73,10 +76,13 @@ def analysed(sql: str, answers: Answers, diagnostics: list[Diagnostic], own: Inp
 
     inputs = answers.inputs(answers.node.depends_on)
     analysis = analyse(sql, [*inputs, own] if own else inputs, answers.world.warehouse)
-    # A header may declare variables, which then read like columns.
-    declared = re.findall(r"\w+", (answers.node.config.get("sql_header") or "").lower())
-    problems = (problem for problem in analysis.problems if problem.word.lower() not in declared)
-    diagnostics += [_located(problem, sql, answers) for problem in problems]
+    if analysis.problems:
+        # A header may declare a variable, and a hook may add a column.
+        config = answers.node.config
+        texts = [config.get("sql_header") or "", *(hook["sql"] for key in HOOK_KEYS for hook in config.get(key, ()))]
+        declared = {word.lower() for word in _DECLARED_NAME.findall(" ".join(texts))}
+        problems = (problem for problem in analysis.problems if problem.word.strip('"`').lower() not in declared)
+        diagnostics += [_located(problem, sql, answers) for problem in problems]
     return analysis
 
 

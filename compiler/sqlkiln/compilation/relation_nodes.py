@@ -42,7 +42,7 @@ def compile_seed(render: Render, answers: Answers) -> CompiledNode:
     columns = tuple(Column(name, catalog_type(type, world.warehouse)) for name, type in typed)
     answers.own_shape = Shape(columns, exists=True)
     plan = plans.Seed(columns=typed, rows=table.rows, **planning.shared_settings(node, world))
-    return _with_scripts(CompiledNode(diagnostics=table.warnings), render, answers, plan)
+    return replace(_with_scripts(render, answers, plan), diagnostics=table.warnings)
 
 
 def compile_model(render: Render, answers: Answers) -> CompiledNode:
@@ -72,19 +72,21 @@ def compile_model(render: Render, answers: Answers) -> CompiledNode:
     plan = _plan(render, answers, query, shared)
     answers.own_shape = _with_snapshot_columns(shape, plan, answers) if isinstance(plan, plans.Snapshot) else shape
 
-    used, later = analysis.used, None
+    used, later, about_its_table = analysis.used, None, _unknown_keys(plan, answers, shape)
     if isinstance(plan, _TwoForms) and answers.read_incremental and planning.runs_incrementally(node, world.options):
         plan, later = _with_incremental_form(render, answers, plan)
     if later and later.own != query.own:
-        later_analysis = analysed(later.own, answers, diagnostics, _own_input(answers))
+        later_analysis = analysed(later.own, answers, about_its_table, _own_input(answers))
         used = _used_by_either(used, later_analysis.used, node.id)
         if _typed_names(later_analysis.columns) != _typed_names(analysis.columns):
             plan = replace(plan, known_columns=None)
-    diagnostics += _unknown_keys(plan, answers, shape)
     opening = ByRun(*(sorted_statements(form.statements, answers.reader) for form in (query, later or query)))
     later_select = plan.incremental_select if isinstance(plan, _TwoForms) else None
-    compiled = CompiledNode(query.whole, later_select, used=used, diagnostics=tuple(diagnostics))
-    return _with_scripts(compiled, render, answers, plan, query.guards, opening)
+    compiled = _with_scripts(render, answers, plan, query.guards, opening)
+    diagnostics += about_its_table if compiled.shape.exists else []
+    return replace(
+        compiled, select=query.whole, incremental_select=later_select, used=used, diagnostics=tuple(diagnostics)
+    )
 
 
 def _ephemeral(node: Node, query: RenderedQuery, compiled: CompiledNode) -> CompiledNode:
@@ -195,13 +197,17 @@ def _unknown_keys(plan: plans.RelationPlan, answers: Answers, shape: Shape) -> l
 
 
 def _with_scripts(
-    compiled: CompiledNode,
     render: Render,
     answers: Answers,
     plan: plans.RelationPlan,
     guards: tuple[plans.Guard, ...] = (),
     opening: ByRun = _NO_STATEMENTS,
 ) -> CompiledNode:
+    """Its shape says that it exists, unless its hooks may have changed or dropped it."""
     assert answers.own_shape
     scripts, is_reshaped = RelationScripts(render, answers, plan, guards).write(opening)
-    return replace(compiled, scripts=scripts, shape=Shape() if is_reshaped else answers.own_shape)
+    # A bundle must serve an empty warehouse, but a build meets the table as it is.
+    has_more = answers.world.is_build and planning.keeps_old_columns(render.node)
+    return CompiledNode(
+        scripts=scripts, shape=Shape(exists=not is_reshaped) if is_reshaped or has_more else answers.own_shape
+    )

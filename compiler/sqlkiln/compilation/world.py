@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Iterable
 from datetime import datetime
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol, cast
 
 import msgspec
 from msgspec import Struct
@@ -17,15 +17,23 @@ from sqlkiln.diagnostics import Diagnostic
 from sqlkiln.facts.lock import Recorded
 from sqlkiln.facts.questions import Answer, Question
 from sqlkiln.graph.linking import Names
+from sqlkiln.project.config import HOOK_KEYS
 from sqlkiln.project.nodes import DocBlock, Macro, Node, RelationName
 from sqlkiln.templating.clock import no_clock
 from sqlkiln.templating.context import MEMBERS
+from sqlkiln.templating.deferred import is_secret
 from sqlkiln.templating.macros import MacroLibrary
 from sqlkiln.templating.render import Scene
 from sqlkiln.templating.sandbox import Sandbox
 from sqlkiln.templating.shared_graph import SharedGraph
 from sqlkiln.warehouses.plans import StoredName
 from sqlkiln.warehouses.scripts import ScriptWriter
+
+Read = Literal[
+    "node", "macro", "doc", "env", "env-is-set", "builder", "definition", "answer",
+    "graph", "seeds", "selected", "command", "clock",
+]  # fmt: skip
+_SHORTEST_SECRET = 6
 
 
 class Published(Struct, frozen=True, array_like=True, gc=False):
@@ -119,6 +127,20 @@ class World:
         """The node that builds each relation, by the relation's key."""
         return {self.key_of(node.relation): id for id, node in self.nodes.items() if node.relation and node.is_stored}
 
+    @cached_property
+    def hook_text(self) -> str:
+        """Of every hook, before rendering."""
+        nodes = self.nodes.values()
+        own = (hook["sql"] for node in nodes for key in HOOK_KEYS for hook in node.config.get(key, ()))
+        return "\n".join([*own, *(node.code for node in nodes if node.kind == "operation")])
+
+    @cached_property
+    def secrets(self) -> dict[str, str]:
+        """The values of the secret variables that the project names. Shorter ones would be found everywhere."""
+        text = repr((self.macros, self.nodes, self.configuration.packages))
+        named = ((name, value) for name, value in self.options.environ.items() if is_secret(name) and name in text)
+        return {name: value for name, value in named if len(value) >= _SHORTEST_SECRET}
+
     def stored(self, relation: RelationName) -> StoredName:
         if relation not in self._stored_names:
             self._stored_names[relation] = self.warehouse.stored_name(relation, self.configuration.target)
@@ -140,9 +162,9 @@ class World:
 
     def _fingerprint(self, key: str) -> str:
         kind, _, name = key.partition(":")
-        return digest(msgspec.msgpack.encode(self._value(kind, name)))
+        return digest(msgspec.msgpack.encode(self._value(cast(Read, kind), name)))
 
-    def _value(self, kind: str, name: str) -> Any:
+    def _value(self, kind: Read, name: str) -> Any:
         match kind:
             case "node":
                 node = self.nodes.get(name)
@@ -164,12 +186,12 @@ class World:
             case "graph":
                 return [(node.digest, node.depends_on) for node in self.nodes.values()]
             case "seeds":
-                return [(node.digest, node.relation) for node in self.nodes.values() if node.kind == "seed"]
+                return self.hook_text, [node.digest for node in self.nodes.values() if node.kind == "seed"]
             case "selected":
                 return self.selected
             case "command":
                 return self.options.command
-            case _:
+            case "clock":
                 return repr((self.options.as_of, self.options.run_id))
 
 
@@ -182,7 +204,7 @@ class Reader:
         self.is_repeatable = True
         self.read_the_clock = False
 
-    def note(self, kind: str, name: str = "") -> None:
+    def note(self, kind: Read, name: str = "") -> None:
         self.reads[f"{kind}:{name}"] = None
 
     def env(self, name: str) -> str | None:

@@ -1,14 +1,14 @@
 """`show` and `run-operation`: one query or one macro, with the warehouse as it is."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from sqlkiln import sql_text
 from sqlkiln.compilation.answers import Answers
 from sqlkiln.compilation.compiler import checked, open_compiler
-from sqlkiln.compilation.loading import INLINE
 from sqlkiln.compilation.loop import Connection
 from sqlkiln.compilation.options import Options
 from sqlkiln.compilation.results import CompiledProject
@@ -23,6 +23,7 @@ from sqlkiln.templating.render import Render
 from sqlkiln_apply.errors import QueryError
 from sqlkiln_apply.results import Result
 from sqlkiln_apply.run import Rows
+from sqlkiln_apply.secrets import masked
 
 
 class Preview(Struct, frozen=True):
@@ -36,7 +37,7 @@ def preview(options: Options, limit: int | None) -> tuple[CompiledProject, list[
     kinds = frozenset({"model", "seed", "snapshot", "analysis", "test"})
     options = for_this_run(replace(options, kinds=kinds, indirect_selection="empty", command="show"))
     with open_compiler(options) as compiler, open_session(compiler, RunSettings(), read_only=True) as session:
-        selected = {id for id, node in compiler.nodes.items() if node.name == INLINE} or compiler.selection()
+        selected = compiler.selection()
         project = checked(compiler.compile(selected, {}, Connection(session, lambda ids, _: ids), hooks=False))
         return project, [
             _preview(session, project, node, limit) for id, node in project.nodes.items() if id in selected
@@ -50,10 +51,28 @@ def _preview(session: Session, project: CompiledProject, node: Node, limit: int 
     sql = select if limit is None else world.writer.render("scripts/limited.sql", select=select, limit=limit)
     try:
         found = session.run.query(sql)
-        return Preview(node, found._replace(rows=session.masked(found.rows)))
+        return Preview(node, found._replace(rows=_masked(session.masked(found.rows), world.secrets.values())))
     except QueryError as problem:
         at = source_place(node, select, problem.line - (limit is not None)) if problem.line else Location(node.at.path)
         return Preview(node, None, Diagnostic("warehouse", problem.message, at))
+
+
+def _masked(rows: list[tuple[Any, ...]], secrets: Collection[str]) -> list[tuple[Any, ...]]:
+    return [tuple(masked(cell, secrets) if isinstance(cell, str) else cell for cell in row) for row in rows]
+
+
+class _AtOnce(Answers):
+    """An operation's statements run as it goes, so that its log is true. Its own transaction runs whole."""
+
+    in_transaction = False
+
+    def statement(self, sql: str) -> int:
+        number = super().statement(sql)
+        word = sql_text.masked(sql, self.syntax).split()[0].lower()
+        self.in_transaction = word in ("begin", "start") or (self.in_transaction and word not in ("commit", "end"))
+        if self.world.live and not self.in_transaction and sql_text.gives_no_rows(sql, self.syntax):
+            self.inquiry.apply_statements(self.world.live)
+        return number
 
 
 def run_operation(options: Options, name: str, arguments: Mapping[str, Any]) -> tuple[list[Diagnostic], list[Result]]:
@@ -83,7 +102,7 @@ def run_operation(options: Options, name: str, arguments: Mapping[str, Any]) -> 
             depends_on=tuple(compiler.nodes),
             inner_path=bare,
         )
-        answers = Answers(reader := Reader(world), node)
+        answers = _AtOnce(reader := Reader(world), node)
         render = Render(world.scene, node, reader, answers)
         try:
             render.call(macro, **arguments)

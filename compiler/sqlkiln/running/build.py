@@ -76,7 +76,11 @@ def build(options: Options, settings: RunSettings, progress: Progress = no_progr
             )
             plan.finish(project.compiled)
             results = list(session.outcomes.values())
-            failures = [explain(result, project, session) for result in results if result.status in ("error", "warn")]
+            failures = [
+                explain(result, project, session)
+                for result in results
+                if result.status in ("error", "warn") and result.step.checksum
+            ]
     return Built(project, folder, options.run_id, options.as_of, results, failures)
 
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sqlkiln.compilation.compiler import checked, no_progress, open_compiler
+from sqlkiln.compilation.inquiry import without_secrets
 from sqlkiln.compilation.jobs import Progress
 from sqlkiln.compilation.loop import Connection
 from sqlkiln.compilation.options import Options
@@ -39,9 +40,10 @@ class _Recorder:
         return self.recorded[key][1]
 
     def _fresh(self, question: Question, key: str) -> Answer:
-        run, writer = self._session.run, self._session.compiler.jobs.world.writer
+        run, world = self._session.run, self._session.compiler.jobs.world
+        writer = world.writer
 
-        first = asking.ask(run, writer, question, _NOT_BUILT)
+        first = without_secrets(question, asking.ask(run, writer, question, _NOT_BUILT), world)
         before = str(asking.query(run, question, probe_sql(question, first, writer), _NOT_BUILT).rows[0][0])
         # Asking again shows that the fingerprint is of these rows.
         answer = replace(asking.ask(run, writer, question, _NOT_BUILT), fingerprint=before)

@@ -251,7 +251,7 @@ def _database_schemas(render: Render) -> list[tuple[str, str]]:
     if render.facts is None:
         return []
     nodes = render.facts.nodes()
-    stored = (nodes[id].relation for id in render.facts.selected() if nodes[id].is_stored)
+    stored = (nodes[id].relation for id in render.facts.selected() if nodes[id].materialized != "ephemeral")
     return sorted({(relation.database, relation.schema) for relation in stored if relation})
 
 

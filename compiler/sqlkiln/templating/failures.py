@@ -1,5 +1,6 @@
 """What goes wrong in a render, and where in the authors' files it did."""
 
+import re
 import traceback
 
 from jinja2 import Template, TemplateSyntaxError, UndefinedError
@@ -53,7 +54,7 @@ def _translated(problem: Exception) -> RenderError:
     if isinstance(problem, TemplateSyntaxError):
         return RenderError("jinja-syntax", f"this is not valid Jinja: {problem.message}")
     if isinstance(problem, UndefinedError):
-        return RenderError("undefined", str(problem.message))
+        return RenderError("undefined", re.sub(r"'sqlkiln[\w.]*\._?", "'", str(problem.message)))
     if isinstance(problem, SecurityError):
         return RenderError("sandbox", f"Jinja's sandbox forbids this: {problem.message}")
     if isinstance(problem, RecursionError | MemoryError | SyntaxError):

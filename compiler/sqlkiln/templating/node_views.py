@@ -1,5 +1,7 @@
 """Nodes as macros see them, in `model` and `graph`. Each is a copy, so changing one affects no other render."""
 
+import hashlib
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -43,6 +45,8 @@ def node_view(node: Node, warehouse: Warehouse, package_folder: str = "") -> dic
         "access": config.get("access"),
         "contract": config.get("contract"),
         "description": node.description,
+        "docs": config.get("docs"),
+        "checksum": {"name": "sha256", "checksum": hashlib.sha256(node.code.strip().encode()).hexdigest()},
         "language": "sql",
         "raw_code": node.code,
         "raw_sql": node.code,
@@ -70,8 +74,15 @@ def node_view(node: Node, warehouse: Warehouse, package_folder: str = "") -> dic
         },
     }
     if test := node.test:
-        view["test_metadata"] = {"name": test.name, "namespace": test.namespace, "kwargs": copied(test.arguments)}
+        subject, is_source = test.subject, test.subject.function == "source"
+        call = f"source('{subject.scope}', '{subject.name}')" if is_source else f"ref('{subject.name}')"
+        arguments = copied(test.arguments) | {"model": f"{{{{ get_where_subquery({call}) }}}}"}
+        section = {"source": "sources", "seed": "seeds", "snapshot": "snapshots"}.get(
+            test.subject_id.partition(".")[0], "models"
+        )
+        view["test_metadata"] = {"name": test.name, "namespace": test.namespace, "kwargs": arguments}
         view |= {"column_name": test.column, "attached_node": test.subject_id}
+        view["file_key_name"] = f"{section}.{subject.scope if is_source else subject.name}"
     return view | copied(node.details)  # type: ignore[no-any-return]
 
 
@@ -89,6 +100,12 @@ def result_views(results: list[tuple[Node, str, str, float]], warehouse: Warehou
     for node, status, message, seconds in results:
         if node.kind != "operation":
             words = {"error": "fail"} if node.kind in ("test", "unit_test") else {"pass": "success"}
-            view = {"node": node_view(node, warehouse), "status": (words | {"skip": "skipped"}).get(status, status)}
+            view: dict[str, Any] = {
+                "node": node_view(node, warehouse),
+                "status": (words | {"skip": "skipped"}).get(status, status),
+            }
+            counted = re.search(r"(\d+) failing row", message)
+            view["failures"] = (int(counted[1]) if counted else 0) if "error" in words and status != "skip" else None
+            view["thread_id"] = "Thread-1"
             views.append(view | {"message": message, "execution_time": seconds, "adapter_response": {}, "timing": []})
     return views

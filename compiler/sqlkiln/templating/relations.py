@@ -6,6 +6,7 @@ from typing import Any
 from sqlkiln.project.nodes import RelationName
 from sqlkiln.warehouses.warehouse import Warehouse
 
+EPHEMERAL_PREFIX = "__dbt__cte__"
 _PARTS = ("database", "schema", "identifier")
 _Policy = Mapping[str, bool]
 _ALL: _Policy = dict.fromkeys(_PARTS, True)
@@ -126,7 +127,8 @@ def relation_for(warehouse: Warehouse, name: RelationName, type: str | None = No
 
 def stand_in(warehouse: Warehouse, name: RelationName, written: str) -> Relation:
     """A bare name, such as an ephemeral model's, that has the columns of another relation."""
-    return Relation(warehouse, {"identifier": written}, "cte", dict.fromkeys(_PARTS, False), _ALL, name)
+    type = "cte" if written.startswith(EPHEMERAL_PREFIX) else None
+    return Relation(warehouse, {"identifier": written}, type, dict.fromkeys(_PARTS, False), _ALL, name)
 
 
 def read_as(relation: Relation, subquery: str) -> Relation:
@@ -150,6 +152,9 @@ class RelationFactory:
 
     def __init__(self, warehouse: Warehouse, quoting: tuple[bool, bool, bool]) -> None:
         self._warehouse, self._quoting = warehouse, dict(zip(_PARTS, quoting, strict=True))
+
+    def add_ephemeral_prefix(self, name: str) -> str:
+        return EPHEMERAL_PREFIX + name
 
     def create(
         self, database: Any = None, schema: Any = None, identifier: Any = None, type: Any = None, **policies: Any

@@ -5,6 +5,9 @@ from functools import cached_property
 from typing import Any
 
 from sqlkiln.facts.questions import Answer
+from sqlkiln.templating.failures import RenderError
+
+_Names = str | Sequence[str]
 
 
 class Keyed:
@@ -66,6 +69,14 @@ def _nulls_last(value: Any) -> tuple[bool, Any]:
     return value is None, value
 
 
+def _listed(key: _Names) -> Sequence[str]:
+    return [key] if isinstance(key, str) else key
+
+
+def _cells(row: Keyed, key: _Names) -> tuple[Any, ...]:
+    return tuple(row[name] for name in _listed(key))
+
+
 class ResultTable:
     """Its query is asked only if a macro looks at the result."""
 
@@ -96,6 +107,10 @@ class ResultTable:
         return iter(self.rows)
 
     def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, str):
+            raise RenderError(
+                "unsupported", f"a query's result has no `{index}` in sqlkiln", "read its rows and columns"
+            )
         return self.rows[index]
 
     def __repr__(self) -> str:
@@ -105,28 +120,27 @@ class ResultTable:
         answer = Answer(self.column_names if names is None else tuple(names), tuple(map(tuple, rows)))
         return ResultTable(lambda: answer, self._write)
 
-    def select(self, key: str | Sequence[str]) -> "ResultTable":
-        names = [key] if isinstance(key, str) else key
-        return self._with(([row[name] for name in names] for row in self), names)
+    def select(self, key: _Names) -> "ResultTable":
+        return self._with((_cells(row, key) for row in self), _listed(key))
 
-    def exclude(self, key: str | Sequence[str]) -> "ResultTable":
-        return self.select([name for name in self.column_names if name not in ([key] if isinstance(key, str) else key)])
+    def exclude(self, key: _Names) -> "ResultTable":
+        return self.select([name for name in self.column_names if name not in _listed(key)])
 
     def rename(self, column_names: Any) -> "ResultTable":
         if isinstance(column_names, dict):
             column_names = [column_names.get(name, name) for name in self.column_names]
         return self._with(self, column_names)
 
-    def order_by(self, key: str, reverse: bool = False) -> "ResultTable":
-        return self._with(sorted(self, key=lambda row: _nulls_last(row[key]), reverse=reverse))
+    def order_by(self, key: _Names, reverse: bool = False) -> "ResultTable":
+        return self._with(sorted(self, key=lambda row: list(map(_nulls_last, _cells(row, key))), reverse=reverse))
 
-    def limit(self, count: int) -> "ResultTable":
-        return self._with(self.rows[:count])
+    def limit(self, *bounds: int) -> "ResultTable":
+        return self._with(self.rows[slice(*bounds)])
 
-    def distinct(self, key: str | None = None) -> "ResultTable":
+    def distinct(self, key: _Names | None = None) -> "ResultTable":
         firsts: dict[Any, Keyed] = {}
         for row in self:
-            firsts.setdefault(row if key is None else row[key], row)
+            firsts.setdefault(row if key is None else _cells(row, key), row)
         return self._with(firsts.values())
 
     def group_by(self, key: str) -> Keyed:
