@@ -354,7 +354,7 @@
       says: [sqlkiln record]
 
 - name: a_model_reads_the_columns_that_its_hooks_add
-  engines: [duckdb, postgres]
+  engines: [postgres]  # DuckDB binds the incremental query on the first run too
   steps:
     - files:
         macros/m.sql: "{% macro stamp() %}alter table {{ this }} add column if not exists loaded int default 1{% endmacro %}"
