@@ -135,7 +135,9 @@ def _close(call: argparse.Namespace, run: Run, earlier: list[Result], seconds: f
     for result in run.results:
         if result.status == "error":
             _say("\n" + report.failure_text(result, Path(call.bundle)))
-    if call.atomic and report.exit_status(run.results):
+    if any(result.ended_transaction for result in run.results):
+        _say("\nA script ended its transaction, so the executor could not undo it. Check what was published.")
+    elif call.atomic and report.exit_status(run.results):
         _say("\nThe run was rolled back. Nothing was published.")
     _say("\n" + report.summary(run.results, seconds))
     if call.results:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from sqlkiln_apply.drivers import Connection, Reply
-from sqlkiln_apply.errors import ApplyError, Contention, QueryError
+from sqlkiln_apply.errors import ApplyError, Contention, QueryError, TransactionEnded
 from sqlkiln_apply.manifest import CHECK_KINDS, Step
 from sqlkiln_apply.results import Result
 from sqlkiln_apply.schedule import RUN_HOOKS, Failures, Schedule, phases
@@ -172,6 +172,8 @@ def _run_step(connection: Connection, attempt: _Attempt, script: str) -> _Outcom
     started = time.perf_counter()
     try:
         reply = connection.run(script, transaction=step.transaction, want_row=step.kind in CHECK_KINDS)
+    except TransactionEnded as problem:
+        return _Outcome(Result(step, "error", problem.message, time.perf_counter() - started, ended_transaction=True))
     except QueryError as problem:
         seconds = time.perf_counter() - started
         if attempt.cancelled and step.transaction:

@@ -18,3 +18,8 @@ class QueryError(Exception):
         self.message = message
         self.line = line
         self.contention = contention
+
+
+class TransactionEnded(QueryError):
+    def __init__(self) -> None:
+        super().__init__("the script ended the transaction itself, so what ran until then may have been committed")

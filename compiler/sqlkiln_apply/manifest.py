@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from sqlkiln_apply.errors import ApplyError
@@ -16,6 +17,8 @@ PHASES = {"on-run-start": 0, "seed": 1, "on-run-end": 3}
 MIDDLE_PHASE = 2
 # A script of these kinds raises on failure, and otherwise gives one row: (status, message).
 CHECK_KINDS = frozenset({"test", "unit_test", "freshness"})
+# A step of these kinds takes the place of any view that has its relation's name.
+MODEL_KINDS = frozenset({"view", "materialized_view", "table", "incremental", "seed"})
 
 SECRET_PLACEHOLDER = re.compile(r"<<sqlkiln secret ([^\s<>]+)>>")
 _CONFLICT_MARKER = re.compile(r"^(?:<{7}|={7}|>{7})", re.MULTILINE)
@@ -46,6 +49,11 @@ class Manifest(NamedTuple):
 def checksum(script: str) -> str:
     """Of a script's text with LF line endings."""
     return hashlib.sha256(script.encode()).hexdigest()[:32]
+
+
+def models_of(steps: Iterable[Step]) -> tuple[str, ...]:
+    """The relations that the steps define anew. An earlier step may detach a view of such a name, and no other."""
+    return tuple(step.relation for step in steps if step.relation and step.kind in MODEL_KINDS)
 
 
 def secret_placeholder(variable: str) -> str:

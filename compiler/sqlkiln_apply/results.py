@@ -13,6 +13,7 @@ class Result(NamedTuple):
     message: str = ""
     seconds: float = 0.0
     line: int | None = None  # in the step's script, where the engine tells
+    ended_transaction: bool = False  # the script did, so what came before may not have been rolled back
 
     @property
     def succeeded(self) -> bool:

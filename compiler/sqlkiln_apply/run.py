@@ -11,9 +11,9 @@ from typing import Self
 
 from sqlkiln_apply.bundle import open_bundle
 from sqlkiln_apply.dispatch import Dispatcher, Listener, Options
-from sqlkiln_apply.drivers import Rows, SessionValues, database_for
+from sqlkiln_apply.drivers import DetachesViews, Rows, SessionValues, database_for
 from sqlkiln_apply.errors import ApplyError, QueryError
-from sqlkiln_apply.manifest import SETUP_FILE, Step
+from sqlkiln_apply.manifest import SETUP_FILE, Step, models_of
 from sqlkiln_apply.results import Result
 from sqlkiln_apply.secrets import masked, secret_values
 from sqlkiln_apply.selection import selected_steps
@@ -57,6 +57,7 @@ class Run:
         self._secrets = set(self._database.passwords)
         self._moved_lines: set[str] = set()  # steps in which a secret of several lines shifts what follows
         self._rolled_back = False
+        self._lost_transaction = False
         values = SessionValues(self.invocation_id, self.started_at.isoformat(" ", "microseconds"))
         self._sessions = Sessions(self._database, values, self.masked, options.atomic)
         self._dispatcher = Dispatcher(self._sessions, options, Listener(self._started, self._ended, self._record))
@@ -82,20 +83,31 @@ class Run:
             self._sessions.close()
 
     def apply(
-        self, setup: str, steps: Sequence[Step], script_of: Callable[[Step], str], *, within: Sequence[Step] = ()
+        self,
+        setup: str,
+        steps: Sequence[Step],
+        script_of: Callable[[Step], str],
+        *,
+        within: Sequence[Step] = (),
+        models: Sequence[str] | None = None,
     ) -> list[Result]:
         """Runs the steps, and gives their results. A later call skips what depends on a failure in this one.
 
         Where the steps are a selection, `within` is the whole list: order and failures then carry through the steps
         that are left out. On Ctrl-C the running statements are cancelled, and `results` is complete when it is raised.
+        `models` names the project's relations, for a caller that does not have the whole list yet.
         """
         self._check_allowed(steps)
         setup, scripts = self._with_secrets(setup, steps, script_of)
+        if isinstance(self._database, DetachesViews) and (listed := models_of(within) if models is None else models):
+            setup += f"\n;{self._database.listing(listed)}"
         first = len(self.results)
         try:
             if self._rolled_back:
                 for step in steps:
-                    self._ended(Result(step, "skip", "the run was rolled back"))
+                    self._ended(
+                        Result(step, "skip", f"the run was {'stopped' if self._lost_transaction else 'rolled back'}")
+                    )
             else:
                 self._sessions.setup = setup
                 self._sessions.give_back(self._sessions.take())
@@ -163,6 +175,7 @@ class Run:
             self._on_result(self.results[-1])
 
     def _record(self, result: Result) -> None:
+        self._lost_transaction |= result.ended_transaction
         if result.status == "error":
             self._note_rollback()
         line = None if result.step.id in self._moved_lines else result.line
@@ -173,7 +186,7 @@ class Run:
         if self._atomic and not self._rolled_back:
             self._rolled_back = True
             for position, result in enumerate(self.results):
-                if result.succeeded:
+                if result.succeeded and not self._lost_transaction:
                     self.results[position] = result._replace(status="skip", message="rolled back")
 
 

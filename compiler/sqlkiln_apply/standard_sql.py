@@ -1,10 +1,10 @@
 """Tells code from text in the SQL of PostgreSQL and DuckDB, which quote and comment alike."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-from sqlkiln_apply.errors import ApplyError
+from sqlkiln_apply.errors import ApplyError, QueryError
 from sqlkiln_apply.manifest import SECRET_PLACEHOLDER
 
 _TOKEN = re.compile(
@@ -17,6 +17,7 @@ _TOKEN = re.compile(
       | (?P<mark>\S)""",
     re.DOTALL | re.VERBOSE,
 )
+_ENDS_TRANSACTION = re.compile(r"(?i)\b(?:commit|end|abort|rollback(?!(?:\s+\w+)?\s+to\b)|prepare\s+transaction)\b")
 _COMMENT_EDGE = re.compile(r"/\*|\*/")
 
 
@@ -46,6 +47,16 @@ def statements(sql: str) -> list[Statement]:
             blocks -= 1
         previous = token
     return [*found, current] if current else found
+
+
+def refuse_transaction_end(script: str, split: Callable[[str], list[Statement]] = statements) -> None:
+    """Before a script runs: afterwards it is too late to undo, and `commit and chain` leaves no sign."""
+    for statement in split(script) if _ENDS_TRANSACTION.search(script) else ():
+        if _ENDS_TRANSACTION.match(script, statement.start, statement.end):
+            raise QueryError(
+                "the script would end its step's transaction, so none of it was run. Remove that statement.",
+                line_at(script, statement.start),
+            )
 
 
 def line_at(sql: str, offset: int) -> int:

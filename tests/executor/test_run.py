@@ -253,3 +253,29 @@ def test_order_and_failures_carry_through_steps_that_are_not_selected(duck, tmp_
     assert applied("top", "bottom") == {"top": "error", "top_check": "skip", "bottom": "skip", "bottom_check": "skip"}
     assert applied("top_check", "bottom")["bottom"] == "skip"
     assert applied("kind:test") == {"top_check": "error", "bottom_check": "pass"}
+
+
+@pytest.mark.parametrize("atomic", [False, True])
+@pytest.mark.parametrize("ending", ["commit", "/* done */ END", "commit; begin", "rollback"])
+def test_a_script_may_not_end_its_transaction(database, ending, atomic):
+    with run_on(database, atomic=atomic) as run:
+        results = apply(run, table("first"), step("half", f"create table a.half (id int);\n{ending};", "first"))
+    assert (results["half"].status, results["half"].line) == ("error", 2)
+    assert "would end its step's transaction" in results["half"].message
+    assert tables(database) == (set() if atomic else {"first"})
+
+
+def test_a_savepoint_or_a_block_ends_no_transaction(postgres):
+    with run_on(postgres) as run:
+        results = apply(run, step("m", "savepoint s; rollback work to s; do $$ begin null; end $$; select 'commit'"))
+    assert statuses(results) == {"m": "pass"}
+
+
+def test_a_commit_that_was_not_foreseen_is_not_called_a_rollback(postgres):
+    old_strings = step("old_strings", "set standard_conforming_strings = off", "first")
+    with run_on(postgres, atomic=True) as run:
+        apply(run, table("first"), old_strings, step("half", r"select '\''; commit", "old_strings"))
+    assert [(result.succeeded, result.ended_transaction) for result in run.results] == [(True, False)] * 2 + [
+        (False, True)
+    ]
+    assert tables(postgres) == {"first"}

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from sqlkiln.warehouses.plans import Guard, Incremental
+from sqlkiln.warehouses.plans import Guard, Incremental, Table
 from support.scripts import M, values
 
 STRATEGIES = ["append", "delete+insert", "merge"]
@@ -198,3 +198,29 @@ def test_hooks_may_depend_on_is_incremental(session):
     assert session.rows() == [(1,), (11,)]
     assert session.rows(relation="raw.log") == [("ALWAYS",), ("ALWAYS",), ("FIRST",)]
     session.refuses(model("select 1 as id"), "constraint|duplicate")
+
+
+@pytest.mark.parametrize("excluded", [(), ("b", "kept")])
+@pytest.mark.parametrize("key", ["a, b", "concat(a, '-', b) -- both"])
+def test_a_merge_key_may_be_a_list_in_one_string_or_an_expression(session, key, excluded):
+    for rows in ("(1, 1, 0, 0), (1, 2, 0, 0)", "(1, 2, 7, 7), (2, 1, 8, 8)"):
+        select = f"select * from (values {rows}) as given (a, b, n, kept)"
+        settings = {"strategy": "merge", "unique_key": (key,), "merge_exclude_columns": excluded}
+        session.apply(Incremental(relation=M, select=select, incremental_select=select, **settings))
+    assert session.rows() == [(1, 1, 0, 0), (1, 2, 7, 0 if excluded else 7), (2, 1, 8, 8)]
+
+
+def test_indexes_go_with_a_post_hook_that_adds_a_primary_key(session):
+    select = "select 1 as id, 2 as n"
+    shared = {
+        "select": select,
+        "options": session.warehouse.read_options({"indexes": [{"columns": ["n"], "unique": True}]}),
+        "post_hooks": ("alter table a.m add primary key (id);",),
+    }
+    keyed = {"strategy": "merge", "unique_key": ("id",), "incremental_select": select, "incremental_post_hooks": ()}
+    for plan in (Incremental(relation=M, **shared, **keyed), Table(relation=M, **shared)):
+        session.apply(plan)
+        session.apply(plan)
+        for row in ("(1, 3)", "(4, 2)"):
+            with pytest.raises(Exception, match=r"(?i)duplicate key"):
+                session.execute(f"insert into a.m values {row}")

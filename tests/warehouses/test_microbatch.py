@@ -221,3 +221,20 @@ def test_what_a_batch_cannot_do_is_refused(project, config, columns, says):
     result = project.write({"models/m.sql": code}).run("compile")
     assert result.exit_code == 2
     assert says in result.output
+
+
+def test_a_parent_may_have_an_alias(database, project):
+    database.execute("create schema raw; create table raw.e as select 1 as id, timestamp '2024-01-01 10:00' as t")
+    config = "materialized='incremental', incremental_strategy='microbatch', event_time='t', batch_size='year'"
+    select = """select e.*, "F".id + g.id as n from SOURCE e join SOURCE as "F" using (id) cross join SOURCE -- third
+        g where exists (select 1 from SOURCE where id = 1) and e.id in (select id from SOURCE)"""
+    project.use(database.profile)
+    project.write(
+        {
+            "models/s.yml": "sources: [{name: raw, tables: [{name: e, config: {event_time: t}}]}]",
+            "models/m.sql": f"{{{{ config({config}, begin='2024-01-01') }}}} "
+            + select.replace("SOURCE", "{{ source('raw', 'e') }}"),
+        }
+    )
+    assert "warning" not in project.ok("build").output
+    assert database.execute("select id, n from a.m") == [(1, 2)]

@@ -6,8 +6,8 @@ from decimal import Decimal
 
 import pytest
 
-from sqlkiln.warehouses.plans import Snapshot, SnapshotColumns, Table, View
-from support.scripts import M, values
+from sqlkiln.warehouses.plans import Incremental, Seed, Snapshot, SnapshotColumns, Table, View
+from support.scripts import M, named, values
 
 COLUMNS = {"id": "integer", "tier": "text", "changed": "timestamp"}
 JAN, FEB, MAR = (datetime(2024, month, 1) for month in (1, 2, 3))
@@ -166,3 +166,45 @@ def test_what_is_not_a_snapshot_is_left_alone(session):
     session.execute("drop table a.m")
     session.apply(View(relation=M, select="select 1 as id"))
     session.refuses(snapshot((1, "paid", FEB), **BY_TIME), "view")
+
+
+@pytest.mark.parametrize(
+    "plan",
+    [
+        View(relation=M, select="select 2 as id"),
+        Table(relation=M, select="select 2 as id"),
+        Seed(relation=M, columns=(("id", "integer"),), rows=[("2",)]),
+        Incremental(
+            relation=M,
+            select="select 2 as id",
+            incremental_select="select 2 as id",
+            strategy="append",
+            on_schema_change="sync_all_columns",
+        ),
+    ],
+)
+def test_no_model_takes_a_snapshots_name_until_its_table_is_moved(session, plan):
+    session.apply(snapshot((1, "free", JAN), **BY_TIME, post_hooks=("select 1;",)))
+    session.refuses(plan, "a.m holds the history of a snapshot.*another name")
+    assert history(session) == [("free",)]
+    session.execute("alter table a.m rename to kept")
+    session.apply(plan)
+    session.apply(Table(relation=M, select="select 3 as id"))
+    assert session.rows() == [(3,)]
+
+
+def test_a_copy_of_a_snapshot_is_rebuilt(session):
+    for row in [(1, "free", JAN), (1, "paid", FEB)]:
+        session.apply(snapshot(row, **BY_TIME))
+        session.apply(Table(relation=named("copy"), select="select * from a.m"))
+    assert session.rows("tier", "a.copy") == [("free",), ("paid",)]
+
+
+@pytest.mark.parametrize("hard_deletes", ["ignore", "invalidate", "new_record"])
+def test_versions_stay_apart_when_the_clients_time_zone_changes(session, hard_deletes):
+    zones = ["Pacific/Kiritimati", "UTC", "Etc/GMT+12", "Asia/Tokyo", "America/New_York"]
+    for zone, tier in zip(zones, ["a", "b", None, "c", "d"], strict=True):
+        session.execute(f"set timezone = '{zone}'")
+        session.apply(snapshot(*[(1, tier, JAN)] * bool(tier), **BY_CHECK, hard_deletes=hard_deletes))
+    assert_versions_are_apart(session)
+    assert session.rows("tier", "a.m where dbt_valid_to is null") == [("d",)]

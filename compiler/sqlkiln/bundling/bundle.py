@@ -35,7 +35,7 @@ def bundle_of(project: CompiledProject, extra_files: Mapping[str, str | bytes] =
     setup = setup_script(
         writer, project.target, (script.relation for script in scripts if script.relation), project.nodes.values()
     )
-    others: dict[str, str | bytes] = {APPLY_FILE: _client_script(writer, (s for s in steps if s.kind != "freshness"))}
+    others: dict[str, str | bytes] = {APPLY_FILE: _client_script(writer, [s for s in steps if s.kind != "freshness"])}
     if checks := [step for step in steps if step.kind == "freshness"]:
         others[FRESHNESS_FILE] = _client_script(writer, checks)
     others |= {
@@ -68,8 +68,9 @@ def setup_script(
     return "\n".join([text, *map(writer.script, secret_guards(text))]) + "\n"
 
 
-def _client_script(writer: ScriptWriter, steps: Iterable[Step]) -> str:
-    return writer.script(plans.ClientScript(files=tuple((step.file, step.transaction) for step in steps))) + "\n"
+def _client_script(writer: ScriptWriter, steps: list[Step]) -> str:
+    files = tuple((step.file, step.transaction) for step in steps)
+    return writer.script(plans.ClientScript(files=files, models=manifest.models_of(steps))) + "\n"
 
 
 def _refuse_clashes(scripts: list[Script], project: CompiledProject) -> None:

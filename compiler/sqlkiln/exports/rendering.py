@@ -1,6 +1,5 @@
-"""Fills the export templates. One is looked for in the warehouse's folder here, then in `common`."""
+"""Fills the export templates. One is looked for in the warehouse's folder, then in `common`."""
 
-from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateNotFound
@@ -8,14 +7,12 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateNotFo
 from sqlkiln import sql_text
 from sqlkiln.diagnostics import error
 from sqlkiln.exports.release import Release
-
-_FOLDER = Path(__file__).parent / "templates"
+from sqlkiln.warehouses import FOLDER
 
 
 def render(template: str, release: Release, **values: Any) -> str:
-    own = [folder for folder in _FOLDER.iterdir() if folder.name == release.warehouse]
     templates = Environment(
-        loader=FileSystemLoader([*own, _FOLDER / "common"]),
+        loader=FileSystemLoader([FOLDER / name / "exports" for name in (release.warehouse, "common")]),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

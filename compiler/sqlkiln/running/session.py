@@ -46,6 +46,7 @@ class Session:
         self._stack, self._relations, self._read_only = stack, list(relations), read_only
         self._run: executor.Run | None = None
         self._setup = ""
+        self._models: list[str] = []
         self.outcomes: dict[str, Result] = {}
 
     @property
@@ -67,7 +68,12 @@ class Session:
             self._setup = setup_script(
                 compiler.jobs.world.writer, compiler.configuration.target, self._relations, compiler.nodes.values()
             )
-            self._run.apply(self._setup, [], str)
+            self._models = [
+                compiler.jobs.world.stored(node.relation).sql
+                for node in compiler.nodes.values()
+                if node.relation and node.is_stored and node.kind in ("model", "seed")
+            ]
+            self._run.apply(self._setup, [], str, models=self._models)
         return self._run
 
     def note(self, result: Result) -> None:
@@ -78,7 +84,7 @@ class Session:
     def apply(self, steps: list[Step], texts: Mapping[str, str]) -> None:
         if fresh := [step for step in steps if step.id not in self.outcomes]:
             run = self.run
-            run.apply(self._setup, fresh, lambda step: texts[step.id])
+            run.apply(self._setup, fresh, lambda step: texts[step.id], models=self._models)
 
     def masked(self, rows: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
         """Rows fit to print: a model may have stored a secret."""

@@ -62,6 +62,11 @@ class RelationPlan(Struct, frozen=True, kw_only=True):
     known_columns: tuple[Column, ...] | None = None  # of its query, where they are certain whatever the sources hold
     options: dict[str, Any] = {}  # the warehouse's own configs, as its `read_options` returns them
 
+    @property
+    def own_statements(self) -> tuple[str, ...]:
+        """All that the author has the step run around its query."""
+        return (*self.pre_hooks, self.sql_header, *self.post_hooks)
+
 
 class View(RelationPlan, frozen=True, kw_only=True):
     template = "view"
@@ -95,6 +100,10 @@ class Incremental(RelationPlan, frozen=True, kw_only=True):
     # Set where the hooks read is_incremental(): they then stand in for pre_hooks and post_hooks on later runs.
     incremental_pre_hooks: tuple[str, ...] | None = None
     incremental_post_hooks: tuple[str, ...] | None = None
+
+    @property
+    def own_statements(self) -> tuple[str, ...]:
+        return (*super().own_statements, *(self.incremental_pre_hooks or ()), *(self.incremental_post_hooks or ()))
 
 
 class Microbatch(RelationPlan, frozen=True, kw_only=True):
@@ -183,6 +192,7 @@ class ClientScript(Struct, frozen=True, kw_only=True):
 
     template: ClassVar[str] = "apply"
     files: tuple[tuple[str, bool], ...]  # each path, and whether it runs in a transaction
+    models: tuple[str, ...] = ()  # the relations that those files define anew, as scripts write them
 
 
 Plan = RelationPlan | Guard | Check | Freshness | Setup | ClientScript

@@ -2,8 +2,8 @@
 
 import importlib
 import pkgutil
-from collections.abc import Mapping
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from sqlkiln_apply.errors import ApplyError
 
@@ -65,6 +65,14 @@ class Database(Protocol):
         """Fills the placeholders so that each value stays text, or raises ApplyError."""
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class DetachesViews(Protocol):
+    """A database whose scripts must know which views a later step will define anew."""
+
+    def listing(self, models: Sequence[str]) -> str:
+        """The statement that tells a session, after the setup."""
 
 
 def database_for(warehouse: str) -> type[Database]:

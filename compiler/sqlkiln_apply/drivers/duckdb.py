@@ -119,6 +119,8 @@ class Connection:
 
     def run(self, script: str, *, transaction: bool, want_row: bool) -> Reply:
         statements = self._split(script)
+        if (transaction or self._in_transaction) and any(each.kind == "TRANSACTION" for each in statements):
+            standard_sql.refuse_transaction_end(script)
         wrapped = transaction and not self._in_transaction and len(statements) > 1  # one is atomic by itself
         if wrapped:
             self._execute(_Statement("begin"))

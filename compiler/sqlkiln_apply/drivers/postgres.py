@@ -5,16 +5,18 @@ import contextlib
 import math
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import psycopg
+import psycopg.sql
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.errors import Diagnostic
+from psycopg.pq import TransactionStatus
 
 from sqlkiln_apply import standard_sql
 from sqlkiln_apply.drivers import Reply, Rows, SessionValues, wrong_url
-from sqlkiln_apply.errors import ApplyError, Contention, QueryError
+from sqlkiln_apply.errors import ApplyError, Contention, QueryError, TransactionEnded
 
 _URL = re.compile(r"postgres(?:ql)?://(?:[^@/]*@)?(?P<location>[^?]*)")
 _DEFAULTS = {"connect_timeout": ("PGCONNECT_TIMEOUT", "10"), "application_name": ("PGAPPNAME", "sqlkiln")}
@@ -50,6 +52,10 @@ class Database:
 
     def with_secrets(self, script: str, values: Mapping[str, str]) -> str:
         return standard_sql.with_secrets(script, values)
+
+    def listing(self, models: Sequence[str]) -> str:
+        names = psycopg.sql.SQL(", ").join(models).as_string()
+        return f"select set_config('sqlkiln.models', array[{names}]::text, false);"
 
     def close(self) -> None:
         pass
@@ -106,10 +112,10 @@ class Connection:
         self._warnings.clear()
         cursor = None
         if self._in_transaction:
-            cursor = self._execute(script)
+            cursor = self._execute_inside(script)
         elif transaction:
             self.begin()
-            cursor = self._execute(script)
+            cursor = self._execute_inside(script)
             self.commit()  # sent apart from the script, so that a client that dies commits nothing
         else:
             # Statements that are sent together share a transaction, which VACUUM and its like refuse.
@@ -149,6 +155,14 @@ class Connection:
 
     def close(self) -> None:
         self._session.close()
+
+    def _execute_inside(self, script: str) -> _Cursor:
+        standard_sql.refuse_transaction_end(script)
+        try:
+            return self._execute(script)
+        finally:
+            if self._session.info.transaction_status == TransactionStatus.IDLE:
+                raise TransactionEnded
 
     def _execute_bare(self, script: str, statement: standard_sql.Statement) -> _Cursor:
         if not _CONCURRENT_INDEX.match(script, statement.start, statement.end):

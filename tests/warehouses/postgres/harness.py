@@ -6,7 +6,8 @@ from sqlkiln.warehouses import plans
 from sqlkiln.warehouses.postgres import WAREHOUSE
 from sqlkiln.warehouses.scripts import ScriptWriter
 
-script = ScriptWriter(WAREHOUSE).script
+writer = ScriptWriter(WAREHOUSE)
+script = writer.script
 
 
 def named(name, schema="a"):
@@ -49,6 +50,10 @@ class Session:
             with self.connection.transaction():
                 rows = self.sql(script(plan))
         return rows
+
+    def has_models(self, *names):
+        """As apply.sql tells a session."""
+        self.sql(writer.render("scripts/models.sql", models=[named(name).sql for name in names]))
 
     def sql(self, text):
         cursor = self.connection.execute(text.encode())

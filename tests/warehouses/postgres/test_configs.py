@@ -60,6 +60,7 @@ def test_a_views_contract_is_checked(db):
 def test_a_models_foreign_key_waits_for_its_own_step(db):
     key = Contract((ContractColumn("id", "int", (Constraint("primary_key"),)),))
     link = Contract((ContractColumn("id", "int", (Constraint("foreign_key", expression="a.m (id)"),)),))
+    db.has_models("m", "child")
     for number in (1, 2, 3):
         db.apply(table(f"select {number} as id", contract=key), table("table a.m", name="child", contract=link))
     assert db.column("select convalidated from pg_constraint where confrelid = 'a.m'::regclass") == [True]

@@ -118,6 +118,7 @@ def test_what_cannot_be_stored_fails(db, mode, new, message):
 
 def test_columns_change_under_views(db):
     config = {"on_schema_change": "sync_all_columns", "options": {"indexes": [index("id")]}}
+    db.has_models("m", "v")
     db.apply(incremental("select 1 as id, 2 as v, 'x' as gone", **config), view("select gone from a.m"))
     db.sql("create schema bi; create view bi.v as select id, v from a.m; grant select on a.m to pg_monitor")
     db.apply(incremental("select 2.6 as v, 2 as id", **config))

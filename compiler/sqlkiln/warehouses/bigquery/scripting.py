@@ -2,11 +2,12 @@
 
 import re
 import shlex
-import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from sqlkiln import sql_text
+from sqlkiln.warehouses import fragments
 from sqlkiln.warehouses.bigquery import column_types
 from sqlkiln.warehouses.bigquery.syntax import SYNTAX, quoted_name, text_literal, unquoted_name
 from sqlkiln.warehouses.plans import RelationPlan, StoredName
@@ -15,28 +16,14 @@ from sqlkiln.warehouses.plans import RelationPlan, StoredName
 RUN_VALUES = {name: f"sqlkiln_{name}" for name in ("invocation_id", "run_started_at", "batch_start", "batch_end")}
 
 _SLOT = "\0"
-_MAX_BYTES_PER_LIST = 400_000  # a job's text may have 1 MB
-_MIN_BYTES_PER_LIST = 200_000
-_MEAN_ROWS_TO_AN_END = 512
+_LIST_SIZE = fragments.ListSize(mean_rows=512, min_bytes=200_000, max_bytes=400_000)  # a job's text may have 1 MB
+
+embeddable = partial(fragments.embeddable, syntax=SYNTAX)
+expressions = partial(fragments.expressions, syntax=SYNTAX)
 
 
 def _code(sql: str) -> str:
     return sql_text.masked(sql, SYNTAX)
-
-
-def embeddable(sql: str) -> str:
-    """An expression that more SQL can follow on its line."""
-    return sql + "\n" if sql_text.ends_in_comment(sql, SYNTAX) else sql
-
-
-def expressions(lists: Sequence[str]) -> list[str]:
-    """Each expression by itself: authors write a composite key as `a, b` too."""
-    found: list[str] = []
-    for text in lists:
-        code = _code(text)
-        commas = [comma.start() for comma in re.finditer(",", code) if _is_balanced(code[: comma.start()])]
-        found += (text[start + 1 : end] for start, end in zip([-1, *commas], [*commas, len(text)], strict=True))
-    return [embeddable(expression.strip()) for expression in found]
 
 
 def _is_balanced(code: str) -> bool:
@@ -109,24 +96,8 @@ def _text_block(text: str) -> str:
 
 def row_lists(rows: Sequence[Sequence[str | None]]) -> list[str]:
     """A seed's rows, one to a line, in lists that each fit in a job."""
-    return [",\n".join(lines) for lines in _grouped(rows)] or [""]
-
-
-def _grouped(rows: Sequence[Sequence[str | None]]) -> Iterator[list[str]]:
-    """A row's own text decides whether a list ends there, so a new row seldom moves another list's end in a diff."""
-    lines: list[str] = []
-    size = 0
-    for row in rows:
-        line = tuple_of(["null" if cell is None else text_literal(cell) for cell in row])
-        lines.append(line)
-        size += len(encoded := line.encode()) + 2
-        if size > _MAX_BYTES_PER_LIST or (
-            size > _MIN_BYTES_PER_LIST and not zlib.crc32(encoded) % _MEAN_ROWS_TO_AN_END
-        ):
-            yield lines
-            lines, size = [], 0
-    if lines:
-        yield lines
+    lines = (tuple_of(["null" if cell is None else text_literal(cell) for cell in row]) for row in rows)
+    return list(fragments.row_lists(lines, _LIST_SIZE)) or [""]
 
 
 def tuple_of(values: Sequence[str]) -> str:

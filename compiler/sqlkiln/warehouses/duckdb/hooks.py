@@ -59,6 +59,12 @@ def changes_path(hooks: Sequence[str]) -> bool:
     return any(re.search(pattern, sql_text.masked(hook), _FLAGS) for hook in hooks)
 
 
+def alters_table(hooks: Sequence[str]) -> bool:
+    """Whether one of the statements may change a table in a way that DuckDB refuses once it has an index."""
+    pattern = r"(?:^|;)\s*alter\s+table\b(?![^;]*\badd\s++(?!primary\b|unique\b|constraint\b))"
+    return any(re.search(pattern, sql_text.masked(hook), _FLAGS) for hook in hooks)
+
+
 def _shared_start(first: list[str], later: list[str]) -> list[str]:
     return [pair[0] for pair in takewhile(lambda pair: pair[0] == pair[1], zip(first, later, strict=False))]
 

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from sqlkiln import sql_text
-from sqlkiln.warehouses.duckdb import hooks
+from sqlkiln.warehouses import fragments
+from sqlkiln.warehouses.duckdb import hooks, settings
 from sqlkiln.warehouses.plans import StoredName
 
 _MERGE_KEYS = (
@@ -79,7 +80,19 @@ def operand(expression: str) -> str:
     expression = expression.strip()
     if re.fullmatch(_NAME, expression):
         return expression
-    return f"({expression}\n)" if sql_text.ends_in_comment(expression) else f"({expression})"
+    return f"({fragments.embeddable(expression)})"
+
+
+def of_row(expression: str, alias: str) -> str:
+    """The author's expression over bare columns, made to read them from the row `alias`."""
+    if re.fullmatch(_NAME, expression):
+        return f"{alias}.{expression}"
+    return f"(select {fragments.embeddable(expression)} from (select {alias}.*))"
+
+
+def names_in(expressions: Sequence[str]) -> set[str]:
+    """In lower case, every word that may be a column."""
+    return {name.strip('"').replace('""', '"').lower() for text in expressions for name in re.findall(_NAME, text)}
 
 
 def client_path(path: str) -> str:
@@ -139,15 +152,20 @@ def run_values_in(select: str) -> dict[str, str]:
 
 FILTERS: Mapping[str, Callable[..., Any]] = {
     "attach_options": attach_options,
+    "alters_table": hooks.alters_table,
+    "changed_settings": settings.changed,
     "changes_path": hooks.changes_path,
     "client_path": client_path,
     "comment_literal": comment_literal,
     "derived_name": derived_name,
     "hook_branches": hooks.branches,
     "json_rows": json_rows,
+    "names_in": names_in,
+    "of_row": of_row,
     "operand": operand,
     "option_value": option_value,
     "referenced": referenced,
     "run_values_in": run_values_in,
+    "split": fragments.split,
     "target_alias": target_alias,
 }

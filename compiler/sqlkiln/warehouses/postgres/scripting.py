@@ -2,12 +2,13 @@
 
 import hashlib
 import re
-import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from sqlkiln import sql_text
+from sqlkiln.warehouses import fragments
 from sqlkiln.warehouses.plans import Seed, StoredName
+from sqlkiln.warehouses.postgres import settings
 from sqlkiln.warehouses.postgres.options import OPTION_KEYS, read_options
 
 __all__ = ["FILTERS", "MAX_NAME_BYTES", "OPTION_KEYS", "RUN_VALUES", "read_options", "text_literal"]
@@ -19,12 +20,16 @@ RUN_VALUES: Mapping[str, str] = {
 }
 
 _STAGING_SUFFIX = "__sqlkiln_new"
-_MEAN_ROWS_PER_INSERT = 1024
-_MAX_CHARACTERS_PER_INSERT = 4_000_000
+_INSERT_SIZE = fragments.ListSize(mean_rows=1024, min_rows=128, max_bytes=4_000_000)  # which parses quickly
 
 # What a client, a migration tool or an editor would change: backslashes, control characters, line ends, and the
 # openings of `${placeholder}` and of a secret's placeholder.
 _FRAGILE = re.compile(r"[\\\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff]|\$(?=\{)|<(?=<sqlkiln )")
+_AFTER_A_TABLE = (
+    "cross|except|fetch|for|full|group|having|inner|intersect|join|left|limit|natural|offset|on|order|right|union|using"
+    "|where|window"
+)
+_DOUBLED_ALIAS = re.compile(rf"(?i)(?<=_\)) as batch_of_\w++(?=\s+(?!(?:{_AFTER_A_TABLE})\b)\w)")
 _ESCAPES = {"\\": r"\\", "\n": r"\n", "\r": r"\r", "\t": r"\t"}
 
 
@@ -45,11 +50,6 @@ def dollar_quoted(sql: str, label: str = "sql") -> str:
     return tag + sql + tag
 
 
-def embeddable(sql: str) -> str:
-    """An expression that more SQL can follow on its line."""
-    return sql + "\n" if sql_text.ends_in_comment(sql) else sql
-
-
 def indented(sql: str) -> str:
     """Each line after the first moved to the right, except inside a string."""
     sql = sql.strip()
@@ -57,23 +57,16 @@ def indented(sql: str) -> str:
     return "".join("\n  " if mask == "\n" else character for character, mask in marks)
 
 
-def expressions(lists: Sequence[str]) -> list[str]:
-    """Each expression by itself: authors write a composite key as `a, b` too."""
-    found = []
-    for text in lists:
-        start = depth = 0
-        for mark in re.finditer(r"[][(),]", sql_text.masked(text)):
-            depth += (mark[0] in "([") - (mark[0] in ")]")
-            if mark[0] == "," and depth == 0:
-                found.append(text[start : mark.start()])
-                start = mark.end()
-        found.append(text[start:])
-    return [embeddable(expression.strip()) for expression in found]
+def single_aliases(select: str) -> str:
+    """PostgreSQL 15 needs an alias on the subquery for a batch's rows. Ours gives way where the author wrote one."""
+    for found in reversed(list(_DOUBLED_ALIAS.finditer(sql_text.masked(select)))):
+        select = select[: found.start()] + select[found.end() :]
+    return select
 
 
 def sql_array(items: Sequence[str]) -> str:
     """The author's expressions as an array of text."""
-    constants = (f"'{item}'" if re.fullmatch(r'[\w" ]+', item) else dollar_quoted(item) for item in items)
+    constants = (f"'{item}'" if re.fullmatch(r'[\w". ]+', item) else dollar_quoted(item) for item in items)
     return f"array[{', '.join(constants)}]" if items else "'{}'"
 
 
@@ -97,22 +90,7 @@ def _quoted(name: str) -> str:
 
 
 def value_lists(rows: Sequence[Sequence[str | None]]) -> Iterator[str]:
-    """A seed's rows, one to a line, in lists of a size that parses quickly.
-
-    A row's own text decides whether a list ends there, so a new row moves no other list's end in a diff.
-    """
-    lines: list[str] = []
-    size = 0
-    for row in rows:
-        line = _row(row)
-        lines.append(line)
-        size += len(line)
-        chosen = zlib.crc32(line.encode()) % _MEAN_ROWS_PER_INSERT == 0 and len(lines) > _MEAN_ROWS_PER_INSERT // 8
-        if chosen or size > _MAX_CHARACTERS_PER_INSERT:
-            yield ",\n".join(lines)
-            lines, size = [], 0
-    if lines:
-        yield ",\n".join(lines)
+    return fragments.row_lists(map(_row, rows), _INSERT_SIZE)
 
 
 def _row(cells: Sequence[str | None]) -> str:
@@ -152,13 +130,16 @@ def psql_argument(text: str) -> str:
 
 
 FILTERS: Mapping[str, Callable[..., Any]] = {
+    "custom_settings": settings.custom_settings,
     "dollar_quoted": dollar_quoted,
-    "embeddable": embeddable,
-    "expressions": expressions,
+    "embeddable": fragments.embeddable,
+    "expressions": fragments.expressions,
     "indented": indented,
     "loading_types": loading_types,
+    "may_change_settings": settings.may_change_settings,
     "name_literal": name_literal,
     "psql_argument": psql_argument,
+    "single_aliases": single_aliases,
     "sql_array": sql_array,
     "staging": staging,
     "unrounded": unrounded,

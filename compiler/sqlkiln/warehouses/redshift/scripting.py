@@ -2,11 +2,12 @@
 
 import hashlib
 import re
-import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from sqlkiln import sql_text
+from sqlkiln.warehouses import fragments
 from sqlkiln.warehouses.plans import StoredName
 from sqlkiln.warehouses.postgres.scripting import dollar_quoted, psql_argument
 
@@ -21,8 +22,10 @@ _SESSION_VALUES = {name: f"current_setting('sqlkiln.{name}')" for name in ("invo
 # The script puts each batch's times in place of the last two, as literals that take the type of the column beside them.
 RUN_VALUES = {**_SESSION_VALUES, "batch_start": "'<sqlkiln batch start>'", "batch_end": "'<sqlkiln batch end>'"}
 
-_MEAN_ROWS_PER_INSERT = 4096  # each statement is costly on a cluster
-_MAX_BYTES_PER_INSERT = 4_000_000  # a statement may have 16 MB
+# Each statement is costly on a cluster, and may have 16 MB.
+_INSERT_SIZE = fragments.ListSize(mean_rows=4096, min_rows=1024, max_bytes=4_000_000)
+
+embeddable = partial(fragments.embeddable, syntax=SYNTAX)
 
 # What a client or a migration tool would change: control characters, and the openings of placeholders.
 _FRAGILE = re.compile(r"['\\\x01-\x1f\x7f]|(?<=\$)\{|<(?=<sqlkiln )")
@@ -34,11 +37,6 @@ def text_literal(text: str) -> str:
     return "'" + _FRAGILE.sub(lambda found: _ESCAPES.get(found[0]) or f"\\{ord(found[0]):03o}", text) + "'"
 
 
-def embeddable(sql: str) -> str:
-    """An expression that more SQL can follow on its line."""
-    return sql + "\n" if sql_text.ends_in_comment(sql, SYNTAX) else sql
-
-
 def operand(sql: str) -> str:
     return sql if re.fullmatch(r'\w+|"[^"]+"', sql) else f"({embeddable(sql)})"
 
@@ -47,19 +45,8 @@ def plain_names(operands: Sequence[str]) -> list[str]:
     return [each for each in operands if not each.startswith("(")]
 
 
-def _outermost(sql: str) -> str:
-    """The same length of text, with only the code that stands outside every bracket."""
-    kept, depth = [], 0
-    for character in sql_text.masked(sql, SYNTAX):
-        depth += (character in "([") - (character in ")]")
-        kept.append("_" if depth else character)
-    return "".join(kept)
-
-
 def operands(lists: Sequence[str]) -> list[str]:
-    """Each expression by itself: authors write a composite key as `a, b` too."""
-    parts = (text[slice(*part.span())] for text in lists for part in re.finditer("[^,]+", _outermost(text)))
-    return [operand(part.strip()) for part in parts]
+    return [operand(expression) for expression in fragments.split(lists, SYNTAX)]
 
 
 def on_table(predicate: str, relation: StoredName) -> str:
@@ -95,15 +82,8 @@ def grantee(written: str) -> str:
 
 
 def value_lists(rows: Sequence[Sequence[str | None]]) -> Iterator[str]:
-    """A row's own text decides whether a list ends there, so a new row moves no other list's end in a diff."""
-    start = size = 0
-    lines = ["(" + ", ".join("null" if cell is None else text_literal(cell) for cell in row) + ")" for row in rows]
-    for end, line in enumerate(map(str.encode, lines), 1):
-        size += len(line)
-        chosen = zlib.crc32(line) % _MEAN_ROWS_PER_INSERT == 0 and end - start > _MEAN_ROWS_PER_INSERT // 4
-        if chosen or size > _MAX_BYTES_PER_INSERT or end == len(lines):
-            yield ",\n".join(lines[start:end])
-            start, size = end, 0
+    lines = (f"({', '.join('null' if cell is None else text_literal(cell) for cell in row)})" for row in rows)
+    return fragments.row_lists(lines, _INSERT_SIZE)
 
 
 def reads_session(select: str) -> bool:

@@ -2,11 +2,12 @@
 
 import hashlib
 import re
-import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from sqlkiln import sql_text
+from sqlkiln.warehouses import fragments
 from sqlkiln.warehouses.plans import RelationPlan, StoredName
 
 SYNTAX = sql_text.syntax_of(
@@ -22,9 +23,9 @@ MAX_NAME_BYTES = 255
 RUN_VALUES = {name: f"$sqlkiln_{name}" for name in ("invocation_id", "run_started_at", "batch_start", "batch_end")}
 _RUN_VALUE = re.compile(r"\$sqlkiln_(?:invocation_id|run_started_at)\b")
 
-_MEAN_ROWS_PER_INSERT = 4096
-_MAX_ROWS_PER_INSERT = 16_384
-_MAX_BYTES_PER_INSERT = 900_000
+_INSERT_SIZE = fragments.ListSize(mean_rows=4096, min_rows=512, max_rows=16_384, max_bytes=900_000)
+
+embeddable = partial(fragments.embeddable, syntax=SYNTAX)
 
 # What a client or an editor would change, and what would close a block: backslashes, control characters, `$$`, and the
 # openings of a secret's placeholder and of the clients' own variables.
@@ -60,25 +61,8 @@ def with_fixed_run_values(statement: str) -> str:
     return f"call sqlkiln_execute({' || '.join([*pieces, code_literal(statement[done:])])});"
 
 
-def embeddable(sql: str) -> str:
-    """An expression that more SQL can follow on its line."""
-    return sql + "\n" if sql_text.ends_in_comment(sql, SYNTAX) else sql
-
-
 def operand(sql: str) -> str:
     return sql if re.fullmatch(r'[\w$.]+|"[^"]*"', sql) else f"({embeddable(sql)})"
-
-
-def expressions(lists: Sequence[str]) -> list[str]:
-    """Each expression by itself: authors write a composite key as `a, b` too."""
-    found = []
-    for text in lists:
-        depth, edges = 0, [-1]
-        for place, character in enumerate(sql_text.masked(text, SYNTAX)):
-            depth += (character in "([{") - (character in ")]}")
-            edges += [place] if character == "," and not depth else []
-        found += [text[start + 1 : end].strip() for start, end in zip(edges, [*edges[1:], len(text)], strict=True)]
-    return found
 
 
 def located(relation: StoredName) -> str:
@@ -106,22 +90,8 @@ def kept_policies(plan: RelationPlan) -> str:
 
 
 def value_lists(rows: Sequence[Sequence[str | None]]) -> Iterator[str]:
-    """A seed's rows, one to a line, in lists that fit a statement.
-
-    Within those limits a row's own text decides whether a list ends there, so a new row makes a small diff.
-    """
-    lines: list[bytes] = []
-    size = 0
-    for row in rows:
-        line = f"({', '.join('null' if cell is None else text_literal(cell) for cell in row)})".encode()
-        is_chosen = len(lines) > _MEAN_ROWS_PER_INSERT // 8 and zlib.crc32(line) % _MEAN_ROWS_PER_INSERT == 0
-        if lines and (is_chosen or len(lines) == _MAX_ROWS_PER_INSERT or size + len(line) > _MAX_BYTES_PER_INSERT):
-            yield b",\n".join(lines).decode()
-            lines, size = [], 0
-        lines.append(line)
-        size += len(line) + 2
-    if lines:
-        yield b",\n".join(lines).decode()
+    lines = (f"({', '.join('null' if cell is None else text_literal(cell) for cell in row)})" for row in rows)
+    return fragments.row_lists(lines, _INSERT_SIZE)
 
 
 def is_semi_structured(type: str) -> bool:
@@ -132,7 +102,7 @@ FILTERS: Mapping[str, Callable[..., Any]] = {
     "block": block,
     "code_literal": code_literal,
     "embeddable": embeddable,
-    "expressions": expressions,
+    "expressions": partial(fragments.split, syntax=SYNTAX),
     "is_semi_structured": is_semi_structured,
     "kept_policies": kept_policies,
     "located": located,

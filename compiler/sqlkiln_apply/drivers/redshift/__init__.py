@@ -10,7 +10,7 @@ from typing import Any
 from sqlkiln_apply.drivers import Reply, Rows, SessionValues
 from sqlkiln_apply.drivers.redshift import sign_in, text
 from sqlkiln_apply.errors import ApplyError, Contention, QueryError
-from sqlkiln_apply.standard_sql import Statement, line_at
+from sqlkiln_apply.standard_sql import Statement, line_at, refuse_transaction_end
 
 _QUERIES = frozenset({"select", "with", "show", "("})
 _CREATE_SCHEMA = re.compile(r'create schema if not exists "((?:[^"]|"")+)"')
@@ -92,6 +92,8 @@ class Connection:
     def run(self, script: str, *, transaction: bool, want_row: bool) -> Reply:
         self._warnings.clear()
         self._is_cancelled = False
+        if transaction or self._in_transaction:
+            refuse_transaction_end(script, text.statements)
         opens = transaction and not self._in_transaction
         if opens:
             self.begin()

@@ -35,6 +35,7 @@ create temp table sqlkiln_batch as
 {{ contracts.check(plan) if plan.contract -}}
 {% endmacro %}
 
+{{ relations.save_settings(plan) -}}
 {{ relations.opening(pre_hooks.opening | map(attribute="sql") | list) -}}
 {% if pre_hooks.first_run %}
 set variable sqlkiln_is_incremental = (from sqlkiln_look_up('table', {{ (plan.relation.schema ~ "." ~ plan.relation.name) | literal }}, {{ plan.relation.database | literal }}));
@@ -100,3 +101,4 @@ drop table sqlkiln_batch;
 {{ contracts.foreign_keys(plan) -}}
 {{ relations.comments(plan, "table") -}}
 {{ hooks(post_hooks.opening + post_hooks.first_run + post_hooks.later_runs + post_hooks.closing) -}}
+{{ relations.closing(plan) -}}

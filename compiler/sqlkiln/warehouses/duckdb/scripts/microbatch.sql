@@ -8,6 +8,7 @@
 {% set exists = "(from sqlkiln_look_up('table', %s, %s))" % ((plan.relation.schema ~ "." ~ plan.relation.name) | literal, plan.relation.database | literal) %}
 {% set progress = relations.sibling(plan.relation, plan.relation.name ~ "__built_until") %}
 {% set may_reshape = plan.on_schema_change in ("append_new_columns", "sync_all_columns") and not plan.contract %}
+{{ relations.save_settings(plan) -}}
 {{ relations.opening(plan.pre_hooks + (plan.sql_header,)) -}}
 {{ relations.drop_any("view", plan.relation) -}}
 set variable sqlkiln_is_incremental = {{ "false" if plan.full_refresh else exists }};
@@ -97,3 +98,4 @@ drop table sqlkiln_batch;
 {{ contracts.foreign_keys(plan) -}}
 {{ relations.comments(plan, "table") -}}
 {{ relations.statements(plan.post_hooks) -}}
+{{ relations.closing(plan) -}}

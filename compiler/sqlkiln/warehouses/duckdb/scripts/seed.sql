@@ -1,4 +1,5 @@
 {% import "scripts/parts/relations.sql" as relations %}
+{{ relations.save_settings(plan) -}}
 {{ relations.opening(plan.pre_hooks + (plan.sql_header,)) -}}
 {{ relations.drop_any("view", plan.relation) -}}
 create or replace table {{ plan.relation.sql }} as
@@ -11,3 +12,4 @@ from sqlkiln_rows({{ plan.rows | json_rows }});
 {{ relations.indexes(plan) -}}
 {{ relations.comments(plan, "table", plan.columns | map("first") | list) -}}
 {{ relations.statements(plan.post_hooks) -}}
+{{ relations.closing(plan) -}}

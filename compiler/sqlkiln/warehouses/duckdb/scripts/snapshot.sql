@@ -24,9 +24,10 @@
 {%- endif %}
 {% endmacro %}
 
+{{ relations.save_settings(plan) -}}
 {{ relations.opening(plan.pre_hooks + (plan.sql_header,)) -}}
 select error({{ (table ~ " is a view, and a snapshot needs a table: drop the view, or give the snapshot another name") | literal }})
-where {{ relations.existed("view", plan.relation) }};
+where {{ relations.existed("view", plan.relation, "sqlkiln_exists") }};
 
 create temp table sqlkiln_batch as
 select
@@ -121,5 +122,8 @@ from sqlkiln_shared('sqlkiln_changes{{ " where not sqlkiln_is_gone" if plan.hard
 
 drop table sqlkiln_changes;
 drop table sqlkiln_batch;
+-- While this type stands beside the table, no model or seed may take its name.
+create or replace type {{ relations.sibling(plan.relation, plan.relation.name ~ "__is_snapshot") }} as enum ({{ scd_id | stored_column | literal }});
 {{ relations.comments(plan, "table") -}}
 {{ relations.statements(plan.post_hooks) -}}
+{{ relations.closing(plan) -}}

@@ -1,5 +1,6 @@
 {% import "scripts/parts/contracts.sql" as contracts %}
 {% import "scripts/parts/relations.sql" as relations %}
+{{ relations.save_settings(plan) -}}
 {{ relations.opening(plan.pre_hooks + (plan.sql_header,)) -}}
 {{ relations.drop_any("view", plan.relation) -}}
 {% if plan.contract %}
@@ -18,3 +19,4 @@ create or replace table {{ plan.relation.sql }} as
 {{ relations.indexes(plan) -}}
 {{ relations.comments(plan, "table") -}}
 {{ relations.statements(plan.post_hooks) -}}
+{{ relations.closing(plan) -}}

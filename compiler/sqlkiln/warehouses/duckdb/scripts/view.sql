@@ -1,6 +1,7 @@
 {% import "scripts/parts/contracts.sql" as contracts %}
 {% import "scripts/parts/relations.sql" as relations %}
 {% set view = namespace(select=plan.select) %}
+{{ relations.save_settings(plan) -}}
 {{ relations.opening(plan.pre_hooks + (plan.sql_header,)) -}}
 {{ relations.drop_any("table", plan.relation) -}}
 {% for name, expression in (plan.select | run_values_in).items() %}
@@ -16,3 +17,4 @@ create or replace view {{ plan.relation.sql }} as
 {% endif %}
 {{ relations.comments(plan, "view") -}}
 {{ relations.statements(plan.post_hooks) -}}
+{{ relations.closing(plan) -}}

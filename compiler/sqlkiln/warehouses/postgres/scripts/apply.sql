@@ -12,6 +12,9 @@
 \pset tuples_only on
 
 \ir setup.sql
+{% with models = plan.models %}
+{% include "scripts/models.sql" %}
+{% endwith %}
 {% for path, in_transaction in plan.files %}
 
 {% if in_transaction %}

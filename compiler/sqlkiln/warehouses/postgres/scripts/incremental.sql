@@ -44,6 +44,9 @@ alter table sqlkiln_batch
   alter column {{ column.name | quote }} type {{ column.type }}{{ ";" if loop.last else "," }}
 {% endfor %}
 {% endif %}
+{% if plan.strategy == "append" and plan.relation.sql in plan.incremental_select %}
+call pg_temp.check_reach({{ name }}, 'read');
+{% endif %}
 call pg_temp.match_columns({{ name }}, on_schema_change => {{ plan.on_schema_change | literal }});
 {% if plan.strategy == "merge" %}
 call pg_temp.merge_batch({{ name }}, unique_key => {{ keys | sql_array }}{{ predicates }}
@@ -95,7 +98,7 @@ end if;
 {% endif %}
 end
 {% endset %}
-call pg_temp.start_step({{ name }});
+{{ parts.start_step(plan) }}
 {{ hooks(plan.pre_hooks, plan.incremental_pre_hooks) }}{{ parts.statements([plan.sql_header]) }}
 {% if one_query %}
 {{ parts.batch(plan, plan.select) -}}

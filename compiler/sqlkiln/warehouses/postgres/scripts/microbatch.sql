@@ -7,6 +7,7 @@
 {% set staging_name = (plan.relation | staging).name %}
 {% set progress = plan.relation.schema | quote ~ "." ~ (staging_name.removesuffix("__sqlkiln_new") ~ "__built_until") | quote %}
 {% set has_two_queries = plan.select != plan.incremental_select %}
+{% set delete_stored %}call pg_temp.change_rows({{ name }}, 'delete', format('delete from %s where %s', {{ name }}, in_batch));{% endset %}
 {% set reads_itself = table in plan.incremental_select %}
 
 {% macro batch_after(moment) -%}
@@ -17,9 +18,9 @@ date_trunc({{ size }}, {{ moment }} - interval '1 microsecond') + step
 
 #variable_conflict use_column
 declare
-  {{ "first_query" if has_two_queries else "query" }} constant text := {{ ("\n" ~ plan.select ~ "\n") | dollar_quoted }};
+  {{ "first_query" if has_two_queries else "query" }} constant text := {{ ("\n" ~ plan.select | single_aliases ~ "\n") | dollar_quoted }};
 {% if has_two_queries %}
-  later_query constant text := {{ ("\n" ~ plan.incremental_select ~ "\n") | dollar_quoted }};
+  later_query constant text := {{ ("\n" ~ plan.incremental_select | single_aliases ~ "\n") | dollar_quoted }};
 {% endif %}
   event_time constant text := {{ time | literal }};
   step constant interval := '1 {{ plan.batch_size }}';
@@ -57,6 +58,7 @@ end if;
 {% endif %}
 {% if plan.full_refresh and plan.start %}
 if pg_temp.is_table({{ name }}) then
+  call pg_temp.check_reach({{ name }}, 'read');
   execute format('select count(*) from %s where (%s >= %L and %2$s < %4$L) is not true', {{ name }}, event_time,
     to_char(batch_start, 'YYYY-MM-DD HH24:00:00+00:00'), to_char(run_end, 'YYYY-MM-DD HH24:00:00+00:00')) into stored_rows;
   if stored_rows > 0 then
@@ -96,15 +98,18 @@ loop
   end if;
   if not is_new then
 {% if plan.start %}
-    execute format('delete from %s where %s', {{ name }}, in_batch);
+    {{ delete_stored }}
 {% else %}
     -- A batch from before the look-back keeps its rows if the sources now give fewer.
     stored_rows := 0;
     if batch_start < usual_start then
       execute format('select count(*) from %s where %s', {{ name }}, in_batch) into stored_rows;
     end if;
-    execute format('delete from %s where %s',
-      case when stored_rows > given_rows then 'sqlkiln_batch' else {{ name }} end, in_batch);
+    if stored_rows > given_rows then
+      execute 'delete from sqlkiln_batch where ' || in_batch;
+    else
+      {{ delete_stored }}
+    end if;
 {% endif %}
   end if;
 {% endif %}

@@ -14,8 +14,13 @@ call pg_temp.guard(
 {% endfor %}
 {% endmacro %}
 
+{% macro start_step(plan) %}
+call pg_temp.start_step({{ plan.relation | name_literal }}{{ ", is_snapshot => true" if plan.template == "snapshot" }}
+{{- ", save_settings => " ~ plan | custom_settings | sql_array if plan | may_change_settings }});
+{%- endmacro %}
+
 {% macro opening(plan) %}
-call pg_temp.start_step({{ plan.relation | name_literal }});
+{{ start_step(plan) }}
 {{ statements(plan.pre_hooks + (plan.sql_header,)) }}
 {%- endmacro %}
 
@@ -134,5 +139,11 @@ call pg_temp.{{ "put_in_place" if is_open(plan) else "publish" }}({{ plan.relati
 {% if is_open(plan) %}
 {{ "\n" if plan.post_hooks }}{{ comments(plan) if after_hooks -}}
 call pg_temp.finish({{ plan.relation | name_literal }});
+{% endif %}
+{% if plan.template == "snapshot" %}
+call pg_temp.mark_snapshot({{ plan.relation | name_literal }});
+{% endif %}
+{% if plan | may_change_settings %}
+call pg_temp.restore_settings();
 {% endif %}
 {% endmacro %}

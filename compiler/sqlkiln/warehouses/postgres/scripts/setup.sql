@@ -22,12 +22,7 @@ begin
     end;
   end loop;
 
-  perform set_config('sqlkiln.schemas', {% if plan.other_schemas %}
-(schemas || array[{{ plan.other_schemas | map("literal") | join(", ") }}])
-{%- else %}
-schemas
-{%- endif %}
-::text, false);
+  perform set_config('sqlkiln.models', '{}', false);  -- Whatever runs the scripts lists them next.
   perform set_config('sqlkiln.invocation_id', gen_random_uuid()::text, false);
   perform set_config(
     'sqlkiln.run_started_at', to_char(now() at time zone 'UTC', 'YYYY-MM-DD HH24:MI:SS.US"+00:00"'), false);
@@ -53,7 +48,7 @@ do {{ body | dollar_quoted("setup") }};
 
 -- The scripts call the helpers below. They live in pg_temp, so they end with the session.
 {% for topic in [
-  "catalog", "attachments", "restoring", "readers", "refill", "publish",
+  "catalog", "settings", "attachments", "restoring", "readers", "rows", "refill", "publish",
   "columns", "incremental", "snapshot", "configs", "checks",
 ] %}
 

@@ -14,6 +14,20 @@ set variable sqlkiln_search_path = sqlkiln_current_path();
 {% endif %}
 {% endmacro %}
 
+{% macro save_settings(plan) %}
+{% for setting in plan | changed_settings %}
+set variable sqlkiln_saved_{{ loop.index }} = {{ setting.value }};
+{% endfor %}
+{% endmacro %}
+
+{# What follows the post-hooks. #}
+{% macro closing(plan) %}
+{{ create_indexes(plan) if plan.post_hooks | alters_table -}}
+{% for setting in plan | changed_settings %}
+set {{ setting.target }} = getvariable('sqlkiln_saved_{{ loop.index }}');
+{% endfor %}
+{% endmacro %}
+
 {% macro guard(check, condition="") %}
 select error({{ check.message | literal }})
 where {{ condition ~ " and " if condition }}{{ check.expected | literal }} is distinct from (
@@ -21,8 +35,8 @@ where {{ condition ~ " and " if condition }}{{ check.expected | literal }} is di
 );
 {% endmacro %}
 
-{% macro existed(kind, relation) %}
-sqlkiln_exists('{{ kind }}', {{ (relation.schema ~ "." ~ relation.name) | literal }}{{ ", " ~ relation.database | literal if relation.database }})
+{% macro existed(kind, relation, macro="sqlkiln_replaces") %}
+{{ macro }}('{{ kind }}', {{ (relation.schema ~ "." ~ relation.name) | literal }}{{ ", " ~ relation.database | literal if relation.database }})
 {%- endmacro %}
 
 {% macro drop_if(condition, kind, relation) %}
@@ -54,7 +68,12 @@ drop table sqlkiln_history;
 {{ relation.database | quote ~ "." if relation.database }}{{ relation.schema | quote }}.{{ name | quote }}
 {%- endmacro %}
 
+{# A table with an index cannot be altered, so its indexes wait for a post-hook that does that. #}
 {% macro indexes(plan) %}
+{{ create_indexes(plan) if not plan.post_hooks | alters_table -}}
+{% endmacro %}
+
+{% macro create_indexes(plan) %}
 {% for index in plan.options.get("indexes", ()) %}
 create {{ "unique " if index.unique }}index if not exists {{ plan.relation | derived_name(index) | quote }} on {{ plan.relation.sql }} ({{ index.columns | join(", ") }});
 {% endfor %}

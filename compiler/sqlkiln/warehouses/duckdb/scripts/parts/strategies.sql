@@ -16,8 +16,8 @@ where exists (
 {% endmacro %}
 
 {% macro same_key(plan, source) %}
-{% for key in plan.unique_key %}
-{{ source }}.{{ key }} is not distinct from DBT_INTERNAL_DEST.{{ key }}{{ "\n  and " if not loop.last }}
+{% for key in plan.unique_key | split %}
+{{ key | of_row(source) }} is not distinct from {{ key | of_row("DBT_INTERNAL_DEST") }}{{ "\n  and " if not loop.last }}
 {%- endfor %}
 {% endmacro %}
 
@@ -26,7 +26,7 @@ where exists (
 {% endmacro %}
 
 {% macro merge(plan) %}
-{% set keys = plan.unique_key | map("operand") | join(", ") %}
+{% set keys = plan.unique_key | split | map("operand") | join(", ") %}
 select error(concat({{ ("the query of " ~ plan.relation.sql ~ " gives a duplicate unique_key: ") | literal }}, row({{ keys }})::varchar))
 from sqlkiln_batch
 where getvariable('sqlkiln_is_incremental')
@@ -46,8 +46,8 @@ when matched then update by name
 {% endif %}
 when not matched then insert by name;
 {% if plan.merge_exclude_columns and not plan.merge_update_columns %}
-{% set keys = plan.unique_key | map("stored_column") | map("lower") | list %}
-{% set excluded = plan.merge_exclude_columns | map("stored_column") | map("lower") | reject("in", keys) %}
+{# The key's columns stay, to match on. #}
+{% set excluded = plan.merge_exclude_columns | map("stored_column") | map("lower") | reject("in", plan.unique_key | names_in) %}
 
 merge into {{ plan.relation.sql }} as DBT_INTERNAL_DEST
 using (

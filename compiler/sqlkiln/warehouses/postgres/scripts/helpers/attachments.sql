@@ -51,11 +51,12 @@ $$;
 
 create or replace function pg_temp.storage_settings(relation oid, target text, kind text)
 returns setof jsonb language sql stable as $$
-  select pg_temp.attachment('option', option_name, option_name || '=' || option_value,
-    format('alter %s %s set (%s = %L)', kind, target, option_name, option_value),
-    format('alter %s %s reset (%s)', kind, target, option_name),
+  select pg_temp.attachment('option', name, name || '=' || option_value,
+    format('alter %s %s set (%s = %L)', kind, target, name, option_value),
+    format('alter %s %s reset (%s)', kind, target, name),
     fits => kind = pg_temp.kind_of(relation), early => true)
-  from pg_class, pg_options_to_table(reloptions) where oid = relation
+  from pg_class, pg_options_to_table(reloptions), concat(case relkind when 't' then 'toast.' end, option_name) as name
+  where oid = any (array[relation, (select reltoastrelid from pg_class where oid = relation)])
   union all
   select pg_temp.attachment('tablespace', spcname, spcname,
     format('alter table %s set tablespace %I', target, spcname), null, fits => kind <> 'view')
@@ -83,6 +84,30 @@ returns setof jsonb language sql stable as $$
         'set default ' || pg_get_expr(adbin, adrelid), 'drop default', kind = pg_temp.kind_of(relation))
     ) as settings (setting, is_set, make, remove, fits)
   where attrelid = relation and attnum > 0 and not attisdropped and is_set
+  union all
+  select pg_temp.attachment(option_name, attname, concat(attname, ' ', option_value),
+    format('alter table %s alter column %I set (%s = %L)', target, attname, option_name, option_value),
+    format('alter table %s alter column %I reset (%s)', target, attname, option_name),
+    fits => kind <> 'view', column_name => attname)
+  from pg_attribute, pg_options_to_table(attoptions)
+  where attrelid = relation and not attisdropped and option_name in ('n_distinct', 'n_distinct_inherited')
+$$;
+
+-- An identity goes on from the number that it has reached. Its bounds follow the column's type, unless they were set.
+create or replace function pg_temp.identities(relation oid, target text, kind text)
+returns setof jsonb language sql stable as $$
+  select pg_temp.attachment('identity', attname, concat_ws(' ', attname, generated, options),
+    format('alter table %s alter column %I add generated %s as identity (sequence name %s %s)',
+      target, attname, generated, sequence, options)
+      || coalesce('; select setval(' || quote_literal(sequence) || ', ' || pg_sequence_last_value(seqrelid) || ')', ''),
+    format('alter table %s alter column %I drop identity', target, attname), kind = 'table', column_name => attname)
+  from pg_depend join pg_sequence on seqrelid = objid join pg_attribute on (attrelid, attnum) = (refobjid, refobjsubid),
+    pg_temp.name_of(seqrelid) as sequence,
+    concat(case attidentity when 'a' then 'always' else 'by default' end) as generated,
+    concat_ws(' ', 'start', seqstart, 'increment', seqincrement, 'minvalue', seqmin, 'cache', seqcache,
+      case when seqmax not in (32767, 2147483647, 9223372036854775807) then 'maxvalue ' || seqmax end,
+      case when seqcycle then 'cycle' end) as options
+  where (refclassid, refobjid, classid, deptype) = ('pg_class'::regclass, relation, 'pg_class'::regclass, 'i')
 $$;
 
 -- `shape` is an index's definition from USING on. `uses` is the statements that follow its making.
@@ -131,8 +156,9 @@ create or replace function pg_temp.references_to(relation oid) returns setof jso
       format('alter table %s drop constraint %I', child, conname))
     || jsonb_build_object(
       'unchecked', format('alter table %s add constraint %I %s not valid', child, conname, definition),
-      'of_model', pg_temp.is_model(conrelid)
-        and pg_temp.note_on(conrelid) -> 'made' ? pg_temp.attachment_key('constraint', definition))
+      'acts', confdeltype in ('c', 'n', 'd'),
+      'of_model', pg_temp.note_on(conrelid) -> 'made' ? pg_temp.attachment_key('constraint', definition)
+        and pg_temp.is_model(conrelid))
   from pg_constraint, pg_temp.name_of(conrelid) as child, pg_get_constraintdef(oid) as definition
   where oid = any (array(select objid from pg_depend where refclassid = 'pg_class'::regclass and refobjid = relation))
     and confrelid = relation and conrelid <> relation and conparentid = 0
@@ -198,6 +224,7 @@ begin
     array(select * from pg_temp.grants_and_comments(relation, target, kind))
     || array(select * from pg_temp.storage_settings(relation, target, kind))
     || array(select * from pg_temp.column_settings(relation, target, kind))
+    || array(select * from pg_temp.identities(relation, target, kind))
     || array(select * from pg_temp.keys_and_indexes(relation, target, kind))
     || array(select * from pg_temp.references_to(relation))
     || array(select * from pg_temp.triggers_and_statistics(relation, target, kind))

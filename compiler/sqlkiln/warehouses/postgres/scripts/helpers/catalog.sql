@@ -47,13 +47,25 @@ begin
   perform pg_advisory_xact_lock(hashtextextended('sqlkiln ' || parse_ident(target)::text, 0));
 end $$;
 
-create or replace procedure pg_temp.start_step(target text) language plpgsql as $$
+-- With `save_settings`, the step ends with `restore_settings`.
+create or replace procedure pg_temp.start_step(
+  target text, is_snapshot boolean default false, save_settings text[] default null
+) language plpgsql as $$
 begin
   if current_setting('transaction_isolation') not in ('read committed', 'read uncommitted') then
     raise exception '% must be built at isolation level read committed', target
       using detail = 'At a higher level the step would not see the rows of an apply that it waited for.';
   end if;
   call pg_temp.take_turn(target);
+  if not is_snapshot and pg_temp.note_on(to_regclass(target)) ? 'snapshot' then
+    raise exception '% holds the history of a snapshot, which this step would lose', target
+      using errcode = 'wrong_object_type',
+        hint = 'Nothing was changed. Give the model or seed another name, or rename or drop that table.';
+  end if;
+  if save_settings is not null then
+    call pg_temp.save_settings(save_settings);
+  end if;
+  perform set_config('sqlkiln.lifted_keys', '[]', false);
   perform set_config('sqlkiln.unfinished', '', false);
   perform set_config('sqlkiln.table_existed', pg_temp.is_table(target)::text, false);
   perform set_config('sqlkiln.step_time', to_json(clock_timestamp()::timestamp) #>> '{}', false);
@@ -82,27 +94,11 @@ begin
   end if;
 end $$;
 
--- dbt leaves no note, but it leaves a trace: it renames each view, and so its row type, later in the transaction
--- that created it. A change of owner would leave the same trace, and a change that was rolled back (xmax) spoils it.
-create or replace function pg_temp.is_view_from_dbt(relation oid) returns boolean language plpgsql stable as $$
+-- Whether the project that is being applied has a model or seed of this name, whose step will define it anew.
+create or replace function pg_temp.is_model(relation oid) returns boolean language plpgsql stable as $$
+declare
+  own_name constant text[] := parse_ident(pg_temp.name_of(relation));
 begin
   return exists (
-    select from pg_class c
-    join pg_type renamed on renamed.oid = c.reltype
-    join pg_depend created on (created.classid, created.objid) = (c.tableoid, c.oid)
-    where c.oid = relation and c.relkind = 'v' and created.refclassid = 'pg_namespace'::regclass
-      and renamed.xmin = created.xmin and renamed.xmax = 0 and created.xmax = 0
-      and renamed.cmin::text::bigint > created.cmin::text::bigint
-      and coalesce(
-        (select owned.cmin = created.cmin from pg_shdepend owned join pg_database d on d.oid = owned.dbid
-         where (d.datname, owned.classid, owned.objid, owned.deptype) = (current_database(), c.tableoid, c.oid, 'o')),
-        pg_get_userbyid(c.relowner) = current_user));  -- A built-in role has no row there.
-end $$;
-
--- Whether a model of this project made the relation.
-create or replace function pg_temp.is_model(relation oid) returns boolean language plpgsql stable as $$
-begin
-  return (pg_temp.note_on(relation) is not null or pg_temp.is_view_from_dbt(relation)) and exists (
-    select from pg_class c join pg_namespace n on n.oid = c.relnamespace
-    where c.oid = relation and n.nspname = any (current_setting('sqlkiln.schemas')::text[]));
+    select from unnest(current_setting('sqlkiln.models')::text[]) as model where parse_ident(model) = own_name);
 end $$;

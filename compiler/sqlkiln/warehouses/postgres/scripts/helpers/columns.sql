@@ -81,6 +81,7 @@ begin
   if pg_temp.type_holds(old.type_id, old.modifier, new.type_id, new.modifier) then
     return old.type;
   end if;
+  call pg_temp.check_reach(target, 'read');
   widens := pg_temp.type_holds(new.type_id, new.modifier, old.type_id, old.modifier);
   narrows := old.type_id = new.type_id
     or exists (select from pg_cast where (castsource, casttarget, castcontext) = (new.type_id, old.type_id, 'i'));
@@ -122,6 +123,9 @@ declare
   definitions jsonb;
   items jsonb;
 begin
+  if not pg_temp.only_adds(changes) then
+    call pg_temp.check_reach(target, 'alter');
+  end if;
   execute format('alter table %s %s', target, array_to_string(changes, ', '));
 exception when feature_not_supported or dependent_objects_still_exist then
   if exists (select from pg_temp.columns_of(target) where generated)

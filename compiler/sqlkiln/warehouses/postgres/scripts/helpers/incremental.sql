@@ -69,10 +69,11 @@ declare
   -- A predicate may call the table by dbt's alias or by its own name, and an alias would hide the name.
   alias constant text := case when predicates::text ~* 'dbt_internal_dest' then 'dbt_internal_dest' end;
 begin
-  execute format('delete from %s %s where exists (select from sqlkiln_batch as dbt_internal_source where %s)%s',
+  call pg_temp.change_rows(target::regclass, 'delete', format(
+    'delete from %s %s where exists (select from sqlkiln_batch as dbt_internal_source where %s)%s',
     full_name, alias,
     pg_temp.keys_match(target::regclass, unique_key, pg_temp.has_null_keys(unique_key), coalesce(alias, full_name)),
-    pg_temp.and_each(predicates));
+    pg_temp.and_each(predicates)));
 end $$;
 
 create or replace procedure pg_temp.merge_batch(
@@ -81,6 +82,7 @@ create or replace procedure pg_temp.merge_batch(
 ) language plpgsql as $$
 declare
   shared text[];
+  statement text;
 begin
   call pg_temp.refuse_duplicate_keys(target, unique_key);
   select array_agg(quote_ident(name)),
@@ -90,7 +92,7 @@ begin
   from pg_temp.columns_of(target::regclass) as stored join pg_temp.columns_of('sqlkiln_batch'::regclass) using (name)
   where not stored.generated;
 
-  execute format(
+  statement := format(
     'merge into %s as dbt_internal_dest using sqlkiln_batch as dbt_internal_source on %s%s
      when matched then %s
      when not matched then insert (%s) values (%5$s)',
@@ -99,4 +101,5 @@ begin
     (select coalesce('update set ' || string_agg(format('%1$s = dbt_internal_source.%1$s', name), ', '), 'do nothing')
      from unnest(update_columns) as name),
     array_to_string(shared, ', '));
+  call pg_temp.change_rows(target::regclass, 'update', statement);
 end $$;

@@ -66,9 +66,6 @@ begin
           hint = 'Nothing was changed. Keep the columns that it reads and put new ones last, or apply as that role.';
     end if;
     call pg_temp.lock_alone(reader.oid);
-    if pg_temp.note_on(reader.oid) is null and pg_temp.is_model(reader.oid) then
-      call pg_temp.write_note(reader.oid, '{}');  -- Moving it may spoil dbt's trace.
-    end if;
   end loop;
   call pg_temp.lock_alone(relation);
   return (
@@ -111,6 +108,12 @@ begin
     end;
   end if;
   execute format('create %s %s as %s %s', kind, staging, query, case when kind <> 'view' then 'with no data' end);
+  if reader.relkind = 'm' and reader.relispopulated and not pg_temp.is_model(reader.oid) then
+    raise exception 'the materialized view % would lose its rows: what it reads must be made anew', target
+      using errcode = 'dependent_objects_still_exist',
+        hint = 'Nothing was changed. Keep the columns that it reads and put new ones last, or empty it with '
+          'REFRESH MATERIALIZED VIEW ... WITH NO DATA, and refresh it after the apply.';
+  end if;
   definitions := pg_temp.hold_readers(reader.oid) || definitions;
   items := pg_temp.attachments(reader.oid, target, kind);
   call pg_temp.swap(reader.oid, staging::regclass, items);

@@ -50,6 +50,10 @@ begin
     from pg_temp.columns_of(relation) as old full join pg_temp.columns_of(fresh) as new using (name));
 end $$;
 
+create or replace function pg_temp.only_adds(changes text[]) returns boolean language sql immutable as $$
+  select not exists (select from unnest(changes) as change where change not like 'add column %')
+$$;
+
 -- A swap is twice as fast as a refill, but a transaction at repeatable read that began before the swap finds the
 -- new table empty. So a table is refilled if such a reader may be about, or if it is small and one could come.
 create or replace function pg_temp.should_refill(relation oid, fresh oid, hooks_follow boolean, readers_seen boolean)
@@ -75,17 +79,7 @@ begin
       and not exists (select from pg_temp.sequences_of(relation));
   end if;
   return pg_temp.column_changes(relation, fresh) is not null
-    and not exists (select from unnest(pg_temp.column_changes(relation, fresh)) as change
-      where change not like 'add column %');
-end $$;
-
-create or replace procedure pg_temp.insert_rows(target regclass, source regclass) language plpgsql as $$
-begin
-  execute (
-    select format('insert into %s (%s) overriding system value select %2$s from %s',
-      target, string_agg(quote_ident(name), ', '), source)
-    from pg_temp.columns_of(target) as stored join pg_temp.columns_of(source) using (name)
-    where not stored.generated);
+    and pg_temp.only_adds(pg_temp.column_changes(relation, fresh));
 end $$;
 
 -- Gives `relation` the contents of `fresh`, and drops that. First it takes off what the last build made, what hooks
@@ -118,8 +112,10 @@ begin
   elsif kind = 'materialized view' then
     execute format('refresh materialized view %s', relation);
   else
+    call pg_temp.check_reach(relation,
+      case when pg_temp.only_adds(pg_temp.column_changes(relation, fresh)) then 'read' else 'alter' end);
     begin
-      execute 'delete from ' || own_rows;
+      call pg_temp.run_contained(relation, 'delete', 'delete from ' || own_rows);
     exception when object_not_in_prerequisite_state then  -- It is published, and has no key to publish deletes by.
       execute 'truncate ' || own_rows;
     end;

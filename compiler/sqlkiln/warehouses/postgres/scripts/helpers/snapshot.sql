@@ -55,6 +55,7 @@ begin
       using errcode = 'undefined_column',
         hint = 'Nothing was changed. Add or rename those columns, or give the snapshot another name.';
   end if;
+  call pg_temp.check_reach(target::regclass, 'update');
 
   changed := case strategy
     when 'check' then pg_temp.checked_values_differ(target::regclass, check_columns, meta_columns)
@@ -139,4 +140,14 @@ begin
     $sql$, parts);
   call pg_temp.insert_rows(target::regclass, to_regclass('sqlkiln_versions'));
   drop table sqlkiln_versions;
+end $$;
+
+-- Its columns do not tell a snapshot from a table that selects them, so the note does. Only an owner can write one.
+create or replace procedure pg_temp.mark_snapshot(target text) language plpgsql as $$
+declare
+  relation constant regclass := to_regclass(target);
+begin
+  if (select pg_has_role(relowner, 'usage') from pg_class where oid = relation) then
+    call pg_temp.write_note(relation, coalesce(pg_temp.note_on(relation), '{}') || '{"snapshot": true}');
+  end if;
 end $$;
