@@ -1,6 +1,7 @@
 """Whatever analysis claims of a query, the engine's catalog must confirm."""
 
 import re
+from itertools import product
 
 import pytest
 from msgspec.structs import replace
@@ -68,6 +69,58 @@ def test_queries_with_a_word_changed_draw_no_wrong_claim(engine):
     changed = misspellings(engine, ["nope", "id", "name", "o", "orders", "null", "", "*", "day"])
     judged = ((sql, engine.stored(sql)) for sql in changed)
     assert_none(engine.contradiction(sql, engine.analyse(sql), stored) for sql, stored in judged if stored is not None)
+
+
+CERTAIN = {
+    "select id from orders, customers": "ambiguous-column",
+    "select status from orders o join customers c on id = 1": "ambiguous-column",
+    "select o.id from orders o join customers c using (customer_id) where id > 1": "ambiguous-column",
+    "select status from orders, customers order by id": "ambiguous-column",
+    "select max(id) as most from orders, (select 1 as id) s": "ambiguous-column",
+    "select * from orders union all select 1": "column-count",
+    "select 1, 2 union select 3, 4 except select id from orders": "column-count",
+    "with s as (select id from orders intersect values (1, 2)) select * from s": "column-count",
+}
+
+
+@pytest.mark.parametrize("sql", CERTAIN)
+def test_a_certain_failure_is_reported(engine, sql):
+    assert engine.stored(sql) is None
+    assert [problem.code for problem in engine.analyse(sql).problems] == [CERTAIN[sql]]
+
+
+@pytest.mark.parametrize("name", ["id", "s.id"])
+def test_a_name_that_a_star_gives_twice(engine, name):
+    sql = f"with s as (select * from orders, customers) select {name} from s"
+    assert bool(engine.analyse(sql).problems) == (engine.stored(sql) is None)
+
+
+SELECTED = ["id", "o.id", "o.*", "1 as id", "o.id::text", "o.id, id + 1 as n", "1 as id, id + 1 as n", "count(*) as n"]
+SELECTED += ["distinct on (id) o.id", "(select id from orders) as n", "o.id, sum(1) over (order by id) as n"]
+JOINED = [
+    "orders o, customers c",
+    "orders o join customers c using (id)",
+    "orders o natural join customers c",
+    "orders o join customers c using (id), orders p",
+    "orders o, customers c join kinds k on id = i4",
+    "orders o join (customers c join kinds k on id = i4) on true",
+    "orders o join customers c join kinds k on id = i4 on true",
+    "orders o, customers c join lateral (select id as m) l on true",
+    "orders o, customers c join lateral (values (id)) l (m) on true",
+    "orders o semi join customers c on o.id = c.id",
+    "(select * from orders, customers) o",
+    "orders o, customers id",
+]
+ENDINGS = ["", "where id > 1", "order by id", "order by id + 1", "group by id", "group by o.id having id > 1"]
+ENDINGS += ["qualify row_number() over (order by id) = 1", "union all select 1", "union all by name select 1 as z, 2"]
+
+
+@pytest.mark.slow
+def test_a_shared_name_draws_no_false_alarm(engine):
+    queries = ("select {} from {} {}".format(*parts) for parts in product(SELECTED, JOINED, ENDINGS))
+    reported = [sql for sql in queries if engine.analyse(sql).problems]
+    assert len(reported) > 250
+    assert_none(engine.stored(sql) is not None and sql for sql in reported)
 
 
 KEYWORD_USES = [

@@ -169,3 +169,20 @@ def test_the_tree_is_freed_without_the_collector(run):
 def test_types_and_rules_load_without_sqlglot():
     code = "import sys, sqlkiln.analysis.types, sqlkiln.warehouses.postgres; sys.exit('sqlglot' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_an_ambiguous_name_is_given_its_choices(run):
+    (problem,) = run("select id,\n  who\nfrom o join c as people on true").problems
+    message = '"who" is ambiguous: it is a column of stg_o and of stg_c'
+    assert problem == Problem("ambiguous-column", message, "write o.who or people.who", "who", 2, ("o", "c"))
+
+
+def test_unequal_branches_are_reported_at_their_keyword(run):
+    (problem,) = run("select id, who from o\nunion select 1, 2\nUNION all -- no union\nselect * from o").problems
+    message = "this union has 2 columns before it and 3 after it"
+    assert problem == Problem("column-count", message, "only the side after it has amount", "UNION", 3, ("o",))
+
+
+@pytest.mark.parametrize("sql", ["select who from o, raw", "select *, 1 from raw union all select 1"])
+def test_unknown_columns_are_neither_ambiguous_nor_counted(run, sql):
+    assert run(sql).problems == ()

@@ -53,6 +53,11 @@ class Delta(Struct, frozen=True):
 Tables = Mapping[tuple[str, str], Delta]  # by schema and name, in lower case
 
 
+def joins_strings(gap: str) -> bool:
+    """Whether two string literals with this spacing between them are one, as the SQL standard has it."""
+    return "\n" in gap and "/*" not in gap
+
+
 def merged(deltas: Sequence[Delta]) -> Delta:
     def by_name(tables: Iterable[dict[str, Marks]]) -> dict[str, Marks]:
         found: dict[str, Marks] = {}

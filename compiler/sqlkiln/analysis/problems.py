@@ -1,4 +1,4 @@
-"""Reports a name that resolves to nothing, if the warehouse is certain to refuse it."""
+"""Reports what the warehouse is certain to refuse: a name with no meaning or with two, and a lopsided union."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -6,6 +6,7 @@ from difflib import get_close_matches
 
 from sqlglot import exp
 
+from sqlkiln import sql_text
 from sqlkiln.analysis.results import Problem
 from sqlkiln.analysis.scopes import UNNAMED, Reading, Relation, Scope, distinct
 
@@ -46,6 +47,41 @@ def no_such_relation(reading: Reading, identifier: exp.Expr, scope: Scope) -> No
     _report(reading, identifier, "unknown-alias", message, aliases, relations)
 
 
+def ambiguous(reading: Reading, identifier: exp.Expr, holders: Sequence[tuple[str, Relation]]) -> None:
+    """`holders` have a column of that name. Each comes with its alias."""
+    name, relations = identifier.name, [relation for _, relation in holders]
+    labels = [relation.label or "a subquery" for relation in relations]
+    if len(holders) == 1:
+        message = f'{holders[0][0] or labels[0]} has more than one column "{name}"'
+        help = "give one of them another name, or leave it out, where they are selected"
+    else:
+        message = f'"{name}" is ambiguous: it is a column of {" and of ".join(labels)}'
+        choices = " or ".join(f"{alias}.{name}" for alias, _ in holders if alias)
+        help = f"write {choices}" if choices else "give the subqueries aliases, and qualify it"
+    start, end = identifier.meta.get("start"), identifier.meta.get("end")
+    if start is not None and end is not None and _may_report(reading) and not _BEFORE_TEXT.match(reading.sql, end + 1):
+        _add(reading, "ambiguous-column", message, help, start, end + 1, relations)
+
+
+def unequal_branches(reading: Reading, operation: exp.Expr, earlier: Relation, later: Relation) -> None:
+    if not _may_report(reading):
+        return
+    # The tree has no place for the keyword. It is the last one before the first word of its branch.
+    starts = (node.meta["start"] for node in operation.expression.walk() if node.meta.get("start"))  # 0 if made up
+    code = sql_text.masked(reading.sql, reading.warehouse.syntax)[: min(starts, default=None)]
+    keywords = list(re.finditer(r"\b(?:union|intersect|except|minus)\b", code, re.IGNORECASE))
+    if not keywords:
+        return
+    before, after = len(earlier.columns), len(later.columns)
+    message = f"this {operation.key} has {before} column{'s' * (before != 1)} before it and {after} after it"
+    wider, narrower = (earlier, later) if before > after else (later, earlier)
+    extra = [column.name for column in wider.columns if reading.key(column.name) not in reading.index(narrower)]
+    help = "both sides need the same number of columns"
+    if len(extra) == abs(before - after) <= _MAX_LISTED and UNNAMED not in extra:
+        help = f"only the side {'before' if wider is earlier else 'after'} it has {', '.join(extra)}"
+    _add(reading, "column-count", message, help, *keywords[-1].span(), [earlier, later])
+
+
 def _missing(reading: Reading, identifier: exp.Expr, relations: Sequence[Relation], aliases: Iterable[str]) -> None:
     labels = list(dict.fromkeys(relation.label or "the subquery" for relation in relations))
     if len(labels) == 1:
@@ -63,13 +99,22 @@ def _report(
 ) -> None:
     reading.all_resolved = False
     start, end = identifier.meta.get("start"), identifier.meta.get("end")
-    if reading.unsure or start is None or end is None or len(reading.problems) >= _MAX_PROBLEMS:
+    if start is None or end is None or not _may_report(reading):
         return
     if _BEFORE_TEXT.match(reading.sql, end + 1) or any(UNNAMED in reading.index(relation) for relation in relations):
         return
-    word, line = reading.sql[start : end + 1], reading.sql.count("\n", 0, start) + 1
-    inputs = distinct(relation.starred for relation in relations)
-    reading.problems[Problem(code, message, _help(reading, identifier, names), word, line, inputs)] = None
+    _add(reading, code, message, _help(reading, identifier, names), start, end + 1, relations)
+
+
+def _may_report(reading: Reading) -> bool:
+    return not reading.unsure and len(reading.problems) < _MAX_PROBLEMS
+
+
+def _add(
+    reading: Reading, code: str, message: str, help: str, start: int, end: int, relations: Sequence[Relation]
+) -> None:
+    line, inputs = reading.sql.count("\n", 0, start) + 1, distinct(relation.starred for relation in relations)
+    reading.problems[Problem(code, message, help, reading.sql[start:end], line, inputs)] = None
 
 
 def _help(reading: Reading, identifier: exp.Expr, names: list[str]) -> str:

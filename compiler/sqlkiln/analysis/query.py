@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 from sqlglot import exp
 
-from sqlkiln.analysis import expressions, sources
+from sqlkiln.analysis import expressions, problems, sources
 from sqlkiln.analysis.parsing import CannotFollowError, parsed
 from sqlkiln.analysis.results import Analysis, Input
 from sqlkiln.analysis.scopes import ELSEWHERE, UNNAMED, Cte, Reading, Relation, Scope, blended, distinct
@@ -123,7 +123,10 @@ def _select(reading: Reading, node: exp.Expr, outer: Scope) -> Relation:
     if windows := args.get("windows"):
         scope.windows = {reading.name(window.this)[1]: window for window in windows}
     result = read_select_list(reading, args["expressions"], row, scope)
-    for part in ("where", "having", "qualify"):
+    if clause := args.get("where"):
+        expressions.read(reading, clause, scope)
+    scope.outputs = result
+    for part in ("having", "qualify"):
         if clause := args.get(part):
             expressions.read(reading, clause, scope)
     distinct_on = args["distinct"].args.get("on") if args.get("distinct") else None
@@ -138,7 +141,8 @@ def _select(reading: Reading, node: exp.Expr, outer: Scope) -> Relation:
 
 def _values(reading: Reading, node: exp.Expr, outer: Scope) -> Relation:
     rows = [row.expressions if type(row) is exp.Tuple else [row] for row in node.expressions]
-    cells = [[expressions.column_of(reading, cell, outer) for cell in row] for row in rows]
+    scope = Scope(outer)
+    cells = [[expressions.column_of(reading, cell, scope) for cell in row] for row in rows]
     prefix, start = reading.rules.values_column or (UNNAMED, 0)
     return Relation(
         [
@@ -177,7 +181,17 @@ def _set_operation(reading: Reading, node: exp.Expr, outer: Scope) -> Relation:
             types[place] = reading.types.union(types[place], column.type)
             if type(operation) is not exp.Except:
                 feeds[place].append(column)
+    if not any(operation.args.get("by_name") for operation in chain):
+        _check_widths(reading, chain[::-1], branches)
     starred = distinct(branch.starred for branch in branches)
     if unknown:
         return Relation([], (*starred, ELSEWHERE, ELSEWHERE), starred)
     return Relation([blended(*parts) for parts in zip(names, types, feeds, strict=True)], (), starred)
+
+
+def _check_widths(reading: Reading, operations: list[exp.Expr], branches: list[Relation]) -> None:
+    known = [(place, branch) for place, branch in enumerate(branches) if not branch.unknown]
+    for place, branch in known[1:]:
+        if len(branch.columns) != len(known[0][1].columns):
+            problems.unequal_branches(reading, operations[place - 1], known[0][1], branch)
+            return

@@ -59,6 +59,8 @@ def unqualified(reading: Reading, identifier: exp.Expr, scope: Scope) -> Column:
             here: tuple[str, ...] = ()
             for _, relation in level.sources:
                 if found := (relation.by_key or reading.index(relation)).get(key):
+                    if level is scope and (len(scope.sources) > 1 or _repeats_a_name(relation)) and not is_keyword:
+                        _check_unambiguous(reading, identifier, key, scope)
                     break
                 here += relation.unknown
             else:
@@ -82,6 +84,27 @@ def unqualified(reading: Reading, identifier: exp.Expr, scope: Scope) -> Column:
     return assumed(reading, name, unknown)
 
 
+def _repeats_a_name(relation: Relation) -> bool:
+    return len(relation.by_key or ()) < len(relation.columns)
+
+
+def _has_twice(reading: Reading, relation: Relation, key: str) -> bool:
+    """Two different columns of that name, as `*` over a join may give."""
+    if reading.rules.numbers_duplicates or not _repeats_a_name(relation):
+        return False
+    return len({column for column in relation.columns if reading.key(column.name) == key}) > 1
+
+
+def _check_unambiguous(reading: Reading, identifier: exp.Expr, key: str, scope: Scope) -> None:
+    holders = [source for source in scope.sources[scope.joined_from :] if key in reading.index(source[1])]
+    if len(holders) < 2 and not (holders and _has_twice(reading, holders[0][1], key)):
+        return
+    outputs = scope.outputs or Relation([])
+    may_be_output = outputs.unknown or any(reading.key(column.name) in (key, UNNAMED) for column in outputs.columns)
+    if not (may_be_output or scope.lenient or key in scope.aliases or source_named(scope, key)):
+        problems.ambiguous(reading, identifier, holders)
+
+
 def _qualified(reading: Reading, qualifier: exp.Expr, identifier: exp.Expr, scope: Scope) -> Column:
     rules = reading.rules
     (name, key), table = reading.name(identifier), reading.name(qualifier)[1]
@@ -91,6 +114,8 @@ def _qualified(reading: Reading, qualifier: exp.Expr, identifier: exp.Expr, scop
         for alias, relation in level.sources:
             if alias == table:
                 if found := (relation.by_key or reading.index(relation)).get(key):
+                    if level is scope and not candidates and _has_twice(reading, relation, key):
+                        problems.ambiguous(reading, identifier, [(alias, relation)])
                     return Column(name) if any(other.unknown for other in candidates) else found
                 candidates.append(relation)
         level = level.outer

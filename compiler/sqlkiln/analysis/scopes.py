@@ -44,6 +44,8 @@ class Scope:
     aliases: dict[str, Column] = field(default_factory=dict)  # of the select list, once a clause may use them
     windows: dict[str, exp.Expr] = field(default_factory=dict)
     lenient: bool = False  # it may hold names beyond these
+    joined_from: int = 0  # an ON clause sees no source before this one
+    outputs: Relation | None = None  # the select list's columns, where a name may mean one of them
 
     def outward(self) -> "list[Scope]":
         scopes = [self]

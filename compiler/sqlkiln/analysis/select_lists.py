@@ -15,6 +15,8 @@ def read_select_list(reading: Reading, items: list[exp.Expr], row: Relation, sco
     columns: list[Column] = []
     stars: list[Relation] = []
     lateral = reading.rules.lateral_aliases
+    if reading.rules.aliases_in_joins:  # where an item's name may be used anywhere
+        scope.outputs = Relation(columns)
     for item in items:
         reading.spreads = False
         kind = type(item)

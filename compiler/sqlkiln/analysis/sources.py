@@ -13,7 +13,8 @@ _JOIN_PARTS = frozenset({"this", "on", "side", "kind", "using", "method", "pivot
 
 
 def read_from(reading: Reading, first: exp.Expr, joins: list[exp.Expr], scope: Scope) -> Relation:
-    return _joined(reading, _source(reading, first, scope), joins, scope)
+    start = len(scope.sources)
+    return _joined(reading, _source(reading, first, scope), start, joins, scope)
 
 
 def as_table(reading: Reading, relation: Relation, alias: exp.Expr | None, label: str) -> Relation:
@@ -56,7 +57,7 @@ def _source(reading: Reading, node: exp.Expr, scope: Scope) -> Relation:
             relation = as_table(reading, relation, alias, name)
     elif type(node) is exp.Subquery and _is_join(inner):
         if not alias and not node.args.get("pivots"):
-            return _joined(reading, _source(reading, inner, scope), node.args.get("joins") or [], scope)
+            return read_from(reading, inner, node.args.get("joins") or [], scope)
         relation = as_table(reading, _source(reading, inner, Scope(scope)), alias, name)
         scope.lenient = True
     elif isinstance(inner, exp.Query | exp.Values | exp.Pivot):
@@ -73,7 +74,7 @@ def _source(reading: Reading, node: exp.Expr, scope: Scope) -> Relation:
     if pivots := node.args.get("pivots"):
         relation, key = _pivoted(reading, scope), pivots[-1].alias and reading.name(pivots[-1].args["alias"].this)[1]
     scope.sources.append((key, relation))
-    return _joined(reading, relation, node.args.get("joins") or [], scope)
+    return _joined(reading, relation, len(scope.sources) - 1, node.args.get("joins") or [], scope)
 
 
 def _is_join(node: exp.Expr) -> bool:
@@ -138,7 +139,8 @@ def _function(
     return Relation(columns, label=name, is_value=True), function
 
 
-def _joined(reading: Reading, left: Relation, joins: list[exp.Expr], scope: Scope) -> Relation:
+def _joined(reading: Reading, left: Relation, start: int, joins: list[exp.Expr], scope: Scope) -> Relation:
+    """`start` is where the left side begins among the scope's sources."""
     if not joins:
         return left
     before: list[Relation] = []  # a comma binds more loosely than JOIN
@@ -153,7 +155,7 @@ def _joined(reading: Reading, left: Relation, joins: list[exp.Expr], scope: Scop
         right = _source(reading, args["this"], scope)
         if present == {"this"}:
             before += parts
-            parts = [right]
+            parts, start = [right], count
         elif "using" in present or join.text("method").upper() == "NATURAL":
             parts = [_merged(reading, _side_by_side(parts), right, join, scope)]
         elif not _only_filters(join):
@@ -161,7 +163,9 @@ def _joined(reading: Reading, left: Relation, joins: list[exp.Expr], scope: Scop
         if (condition := args.get("on")) and reading.rules.aliases_in_joins:
             expressions.read_unsure(reading, [condition], scope)
         elif condition:
+            scope.joined_from = start
             expressions.read(reading, condition, scope)
+            scope.joined_from = 0
         if _only_filters(join):
             del scope.sources[count:]
             scope.lenient = True
