@@ -44,11 +44,11 @@ def test_the_workflow_passes_actionlint(repository):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("column", "status"), [("c.name, min(c.id) as id,", 0), ("c.name as customer,", 1)])
+@pytest.mark.parametrize(("column", "status"), [("as total, min(c.id) as id", 0), ("as spent, 0 as total", 1)])
 def test_the_workflows_steps_on_a_merge_commit(repository, tmp_path, column, status):
     repository.ok("compile")
     repository.commit().git("switch", "--create", "topic")
-    repository.edit("models/revenue.sql", "c.name,", column).ok("compile")
+    repository.edit("models/revenue.sql", "as total", column).ok("compile")
     repository.commit().git("switch", "main")
     repository.git("merge", "--no-ff", "--no-edit", "topic")
     job, summary = yaml.safe_load(listing(WORKFLOW))["jobs"]["review"], tmp_path / "summary.md"

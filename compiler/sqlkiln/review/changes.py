@@ -51,7 +51,7 @@ def _project_changes(versions: Versions) -> Iterator[Change]:
 def _node_changes(versions: Versions) -> Iterator[Change]:
     pairs = pair_up(versions)
     judge = Judge(versions, pairs)
-    judged = [(pair, found) for pair in pairs if (found := judge.findings(pair))]
+    judged = judge.findings()
     reached = reaches([pair.new for pair in pairs if pair.new], judge.deltas)
     descendants = Descendants(versions.base)
     changes: dict[str, Change] = {}

@@ -60,11 +60,11 @@ def _test(old: Side, new: Side, renamed: Mapping[str, str]) -> Iterator[Finding]
         yield Finding("safe", "test-changed", "Its failing rows are now kept.")
     earlier, arguments = (side.node.test.arguments if side.node.test else {} for side in (old, new))
     for key in sorted(earlier.keys() | arguments.keys()):
-        if earlier.get(key) != arguments.get(key) and not _same_query(old, new, renamed):
+        if earlier.get(key) != arguments.get(key) and not same_query(old, new, renamed):
             changed.append(key)
             yield _argument(new, key, earlier.get(key), arguments.get(key))
     is_built_in = new.node.test and not (old.compiled.macros or new.compiled.macros)
-    if not (changed and is_built_in) and not _same_query(old, new, renamed):
+    if not (changed and is_built_in) and not same_query(old, new, renamed):
         yield Finding("unknown", "test-changed", "Its query changes, so it may catch less.")
 
 
@@ -96,7 +96,7 @@ def _argument(side: Side, key: str, old: Any, new: Any) -> Finding:
     return Finding("unknown", "test-changed", f"It may catch less: {quoted(key)} goes {from_to(old, new)}.")
 
 
-def _same_query(old: Side, new: Side, renamed: Mapping[str, str]) -> bool:
+def same_query(old: Side, new: Side, renamed: Mapping[str, str]) -> bool:
     """Apart from the names of renamed parents, and the SQL of ephemeral ones."""
 
     def own(side: Side) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from itertools import dropwhile
 
 from msgspec.structs import replace
 
@@ -120,9 +121,22 @@ def column_findings(old: Side, new: Side, delta: Delta) -> Iterator[Finding]:
             yield Finding("unknown", "column-respelled", message)
     if added:
         yield Finding("safe", "column-added", f"Adds {_the_columns([column.name for column in added])}.")
+    if (moved := _pushed_along(before, after, added)) and not new.keeps_history:  # a stored table gains columns last
+        message = (
+            f"A new column comes before {listing(moved, 3)}, which matters to a reader by position, "
+            "and may fail under another role's view."
+        )
+        yield Finding("unknown", "columns-moved", message)
     is_reordered = [name for name in before if name in after] != [name for name in after if name in before]
     if is_reordered and not new.keeps_history:
         yield Finding("unknown", "columns-reordered", "Reorders its columns, which matters to a reader by position.")
+
+
+def _pushed_along(before: dict[str, Column], after: dict[str, Column], added: list[Column]) -> list[str]:
+    """The kept columns that follow a new one."""
+    names = {column.name for column in added}
+    rest = dropwhile(lambda name: after[name].name not in names, after)
+    return [after[name].name for name in rest if name in before]
 
 
 def _unknown_columns(delta: Delta) -> Iterator[Finding]:
@@ -131,29 +145,29 @@ def _unknown_columns(delta: Delta) -> Iterator[Finding]:
     if gone:
         yield Finding("breaking", "column-removed", f"Removes {_the_columns(gone)}.")
     others = sorted(delta.listed.keys() - gone)
-    if others or (not gone and (delta.layout or _reasons(delta.marks))):
+    if others or (not gone and (delta.layout or reasons(delta.marks))):
         what = f"{listing(others)} may come, go or clash with another" if others else "any may come, go or change type"
         yield Finding("unknown", "unknown-columns", f"Its columns are not all known, so {what}.")
 
 
 def value_findings(old: Side, new: Side, delta: Delta) -> Iterator[Finding]:
     """Only of what starts here. What a parent merely passes down is that parent's reach."""
-    if reasons := _reasons(delta.rows):
-        yield Finding("unknown", "rows-changed", f"Its rows may change: {reasons}.")
-    if reasons := _reasons(delta.every):
-        yield Finding("unknown", "values-changed", f"Any column's values may change: {reasons}.")
+    if why := reasons(delta.rows):
+        yield Finding("unknown", "rows-changed", f"Its rows may change: {why}.")
+    if why := reasons(delta.every):
+        yield Finding("unknown", "values-changed", f"Any column's values may change: {why}.")
     before, after = columns_of(old) or {}, columns_of(new) or {}
     edited: dict[tuple[str, bool], list[str]] = {}
     for name, marks in delta.values.items():
         was, now = before.get(name, Column(name)), after.get(name, Column(name))
-        if (reasons := _reasons(marks)) and not _is_retyped(was, now):
-            edited.setdefault((reasons, bool(was.type and now.type)), []).append(now.name)
-    for (reasons, has_types), names in edited.items():
+        if (why := reasons(marks)) and not _is_retyped(was, now):
+            edited.setdefault((why, bool(was.type and now.type)), []).append(now.name)
+    for (why, has_types), names in edited.items():
         types = "" if has_types else " The type is not known, and may change too."
-        yield Finding("unknown", "values-changed", f"The values of {listing(names)} may change: {reasons}.{types}")
+        yield Finding("unknown", "values-changed", f"The values of {listing(names)} may change: {why}.{types}")
 
 
-def _reasons(marks: Marks) -> str:
+def reasons(marks: Marks) -> str:
     found = [reason for reason in Reason if reason in marks]
     telling = [reason for reason in found if reason not in (Reason.EXPRESSION, Reason.REMOVED)]
     return "; ".join(telling or found)

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from sqlkiln.analysis.comparison_marks import NONE, Delta, Marks, Reason
-from sqlkiln.review import contents, history, settings
+from sqlkiln.review import contents, history, readers, settings
 from sqlkiln.review.causes import Causes
-from sqlkiln.review.checks import check_findings
+from sqlkiln.review.checks import FOLLOWS, check_findings
 from sqlkiln.review.pairs import Pair, Side, renames
 from sqlkiln.review.report import Cause, Finding, counted, quoted
 from sqlkiln.review.scripts import same_words
@@ -25,7 +25,9 @@ _ALTER_ROWS = frozenset({"hook-changed", "script-changed", "key-changed", "later
 class Judge:
     def __init__(self, versions: Versions, pairs: list[Pair]) -> None:
         self.deltas: dict[str, Delta] = {}  # by id, for each node that may differ
+        self._pairs = pairs
         self._causes = Causes(versions)
+        self._read: dict[str, list[str]] = {}  # the changed relations that a test or a node's hooks are upset by
         self._renamed = dict(renames(pairs))
         self._tables: dict[tuple[str, str], Delta] = {}
         self._rewritten: dict[str, str] = {}  # the names of the nodes whose own query or data may give other values
@@ -34,26 +36,40 @@ class Judge:
         self._sources = {side.relation_key for side in earlier if side.kind == "source"}
         self._known_hooks = {statement for side in earlier for statement in settings.statements_of(side.node)}
 
-    def findings(self, pair: Pair) -> list[Finding]:
+    def findings(self) -> list[tuple[Pair, list[Finding]]]:
+        """Of each pair that has any."""
+        judged = [(pair, self._own_findings(pair)) for pair in self._pairs]
+        changed = [pair.new for pair in self._pairs if pair.new and pair.new.node.id in self.deltas]
+        hooks = readers.Hooks(changed, self.deltas)
+        for pair, found in judged:
+            if pair.old and pair.new and (inputs := hooks.inputs(pair.new)):
+                self._read.setdefault(pair.new.node.id, []).extend(name for name in inputs if name != pair.new.name)
+                found.append(readers.hook_finding(inputs))
+        return [(pair, found) for pair, found in judged if found]
+
+    def _own_findings(self, pair: Pair) -> list[Finding]:
         old, new = pair.old, pair.new
         if old and new and old.is_broken:
             found = [Finding("unknown", "base-error", "It does not compile in the base, so it cannot be compared.")]
             return self._publish(new, Delta(), found)
         if old and new and new.node.kind in ("model", "seed", "snapshot", "source"):
             found = self._kept_source(old, new) if new.kind == "source" else self._kept_relation(old, new)
+            found += [finding for finding in settings.withdrawn_guarantees(old, new) if finding not in found]
         elif pair.latest.node.kind in ("model", "seed", "snapshot"):
             return [*self._added(new)] if new else [*_removed(pair.latest)]
         else:
             found = []
         if not pair.latest.node.is_stored and pair.latest.kind != "ephemeral" and not _same_scripts(pair):
             found += check_findings(pair, self._renamed)
+        if old and new and new.node.kind in ("test", "unit_test") and (upset := self._upset_test(old, new)):
+            found = [*(finding for finding in found if finding != FOLLOWS), *upset]
         return found or ([*_harmless(old, new)] if old and new else [])
 
     def causes(self, old: Side, new: Side) -> tuple[Cause, ...]:
         marks = self.deltas.get(new.node.id, Delta()).marks
         has_other_text = old.compiled.select != new.compiled.select or new.kind == "unit_test"
         parents = [
-            Side(new.project, new.project.nodes[id], new.compiled).name
+            _name_of(id, new)
             for id in new.node.depends_on
             if (has_other_text and id in self._respelled)
             or (
@@ -61,7 +77,16 @@ class Judge:
                 and (self.deltas[id].marks & marks or (has_other_text and old.node.code == new.node.code))
             )
         ]
-        return self._causes.of(old, new, parents)
+        return self._causes.of(old, new, dict.fromkeys([*parents, *self._read.get(new.node.id, ())]))
+
+    def _upset_test(self, old: Side, new: Side) -> list[Finding]:
+        """Other rows or values are the parent's news. Other columns may be safe for the parent, and not for a test."""
+        reshaped = [_name_of(id, new) for id in new.node.depends_on if id in self.deltas and self.deltas[id].layout]
+        if not reshaped or not (old.compiled.scripts and new.compiled.scripts):
+            return []
+        if found := [*readers.test_findings(old, new, reshaped, self._renamed, self._tables)]:
+            self._read[new.node.id] = reshaped
+        return found
 
     def _added(self, new: Side) -> Iterator[Finding]:
         if not new.relation:
@@ -147,6 +172,10 @@ class Judge:
             if new.relation:
                 self._tables[_place(new)] = delta
         return found
+
+
+def _name_of(parent: str, child: Side) -> str:
+    return Side(child.project, child.project.nodes[parent], child.compiled).name
 
 
 def _place(side: Side) -> tuple[str, str]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from sqlkiln import sql_text
@@ -20,6 +20,7 @@ _JUDGED_ELSEWHERE = frozenset(
     | {"database", "schema", "alias", "target_schema", "target_database", "grants", *_STATEMENT_KEYS}
     | {"column_types", "delimiter", "quote_columns"}
 )
+_CONTRACT_REMOVED = Finding("breaking", "contract-removed", "Its contract is no longer enforced.")
 _MAY_RUN_STATEMENTS = re.compile(r"\brun_query\b|\bstatement\s*\(|\bsql_header\b|\badapter\.(?!dispatch|quote|get_)")
 
 
@@ -61,6 +62,20 @@ def _effect_of_kinds(old: str, new: str) -> str:
     if new == "view":
         return "Its indexes and constraints go, and each read runs the query."
     return "Later runs keep the stored rows." if new == "incremental" else ""
+
+
+def withdrawn_guarantees(old: Side, new: Side) -> Iterator[Finding]:
+    """These bind later compiles, so today's scripts may be the same without them."""
+    was_protected, is_protected = (side.node.config.get("full_refresh") is False for side in (old, new))
+    if old.kind == new.kind == "incremental" and was_protected and not is_protected:
+        message = "No longer sets `full_refresh` to false, so a full refresh will discard its stored rows."
+        yield Finding("breaking", "protection-removed", message)
+    if _has_contract(old.node) and not _has_contract(new.node):
+        yield _CONTRACT_REMOVED
+
+
+def _has_contract(node: Node) -> bool:
+    return bool(node.config.get("contract", {}).get("enforced"))
 
 
 def has_same_frame(old: Side, new: Side, renamed: Mapping[str, str]) -> bool:
@@ -123,9 +138,9 @@ def _grants(old: Side, new: Side) -> Iterator[Finding]:
 
 
 def _contracts(old: Node, new: Node) -> Iterator[Finding]:
-    was, is_now = (bool(node.config.get("contract", {}).get("enforced")) for node in (old, new))
+    was, is_now = _has_contract(old), _has_contract(new)
     if was and not is_now:
-        yield Finding("breaking", "contract-removed", "Its contract is no longer enforced.")
+        yield _CONTRACT_REMOVED
     elif is_now and not was:
         yield Finding("unknown", "contract-added", "Gains a contract, which its data may not meet.")
     elif was:
@@ -166,6 +181,12 @@ def statements_of(node: Node, *keys: str) -> list[str]:
     return [f"{hook['sql']}\n{hook['transaction']}" if isinstance(hook, dict) else str(hook) for hook in written]
 
 
+def hook_texts(node: Node) -> list[str]:
+    """Without their settings."""
+    written = (hook for key in _STATEMENT_KEYS for hook in as_list(node.config.get(key)))
+    return [hook["sql"] if isinstance(hook, dict) else str(hook) for hook in written]
+
+
 def _same_statements(old: Side, new: Side, key: str) -> bool:
     before, after = ("\n;".join(statements_of(side.node, key)) for side in (old, new))
     return same_words(before, after, new.project.warehouse.syntax)
@@ -174,7 +195,11 @@ def _same_statements(old: Side, new: Side, key: str) -> bool:
 def runs_statements(side: Side) -> bool:
     """Whether its Jinja may put statements of its own into its script."""
     called = (macro.code for macro in side.project.macros if macro.id in side.compiled.macros)
-    return any(map(_MAY_RUN_STATEMENTS.search, (side.node.code, *called)))
+    return may_run_statements((side.node.code, *called))
+
+
+def may_run_statements(jinja: Iterable[str]) -> bool:
+    return any(map(_MAY_RUN_STATEMENTS.search, jinja))
 
 
 def _has_rendered_statements(side: Side) -> bool:

@@ -3,8 +3,8 @@ with renamed as (
         id,
         customer_id,
         status,
-        ordered_on,
-        {{ dollars('cents') }} as amount
+        {{ dollars('cents') }} as amount,
+        ordered_on
     from {{ ref('raw_orders') }}
     where cents > {{ var('least_amount') }}
 )

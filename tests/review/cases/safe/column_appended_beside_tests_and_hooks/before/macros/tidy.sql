@@ -1,0 +1,1 @@
+{% macro tidy(relation) %}analyze {{ relation }}{% endmacro %}

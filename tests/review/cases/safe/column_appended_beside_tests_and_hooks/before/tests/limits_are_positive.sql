@@ -1,0 +1,1 @@
+select * from {{ ref('limits') }} where id < 0

@@ -1,0 +1,3 @@
+{{ config(materialized='incremental', full_refresh=false) }}
+
+select id from {{ ref('raw_orders') }}

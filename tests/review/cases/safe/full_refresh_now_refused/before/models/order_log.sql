@@ -1,0 +1,3 @@
+{{ config(materialized='incremental') }}
+
+select id from {{ ref('raw_orders') }}

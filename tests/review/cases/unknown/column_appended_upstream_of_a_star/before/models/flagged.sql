@@ -1,0 +1,1 @@
+select limits.*, true as is_live from {{ ref('limits') }} as limits

@@ -1,0 +1,1 @@
+select 'a' 'b' as motto

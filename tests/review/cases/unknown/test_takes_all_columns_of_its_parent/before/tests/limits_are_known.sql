@@ -1,0 +1,1 @@
+select * from {{ ref('limits') }} except select * from {{ source('crm', 'customers') }}
