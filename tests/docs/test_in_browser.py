@@ -168,3 +168,35 @@ def test_it_follows_a_dark_setting_and_fits_a_phone(page):
         page.goto(f"{path}.html")
         assert page.locator("body").get_attribute("data-md-color-scheme") == "slate"
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_a_phone_tells_a_computed_column_from_a_copied_one(page, expect):
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto("models/orders.html")
+    expect(page.get_by_text("Computed from").first).to_be_visible()
+
+
+@pytest.mark.parametrize("path", ["index", "lineage"])
+def test_a_long_graph_is_readable_and_whole(browser, tmp_path, path):
+    models = {
+        f"models/step_{n}_of_orders.sql": f"select * from {{{{ ref('step_{n - 1}_of_orders') }}}}" for n in range(9)
+    }
+    project = ProjectFolder(tmp_path).write(
+        {name: text for name, text in SHOP.items() if "/" not in name}
+        | models
+        | {"models/step_0_of_orders.sql": "select 1 as id"}
+    )
+    project.ok("docs", "generate")
+    with browser.new_context(viewport={"width": 1300, "height": 850}) as context:
+        page = context.new_page()
+        page.goto((project.root / f"target/docs/site/{path}.html").as_uri())
+        page.locator(".sk-graph text").first.wait_for()
+        labels = page.locator(".sk-graph text").evaluate_all(
+            """texts => texts.map(text => [
+                parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a,
+                text.getBoundingClientRect().right,
+                text.previousElementSibling.getBoundingClientRect().right,
+            ])"""
+        )
+    assert len(labels) == 9
+    assert all(size >= 10.5 and right < box_right < 1300 for size, right, box_right in labels), labels

@@ -7,7 +7,7 @@ from typing import Any
 from sqlkiln.docs.catalog import Catalog
 from sqlkiln.docs.column_lineage import ColumnLineage, column_anchor
 from sqlkiln.docs.layout import lay_out
-from sqlkiln.docs.pictures import box_width, drawn_parents, short_label
+from sqlkiln.docs.pictures import box_width, drawn_parents, tight_width, two_lines
 from sqlkiln.docs.prose import Prose
 
 
@@ -25,8 +25,9 @@ def data_files(catalog: Catalog, lineage: ColumnLineage, prose: Prose) -> dict[s
     graph = (
         [
             e.path,
-            short_label(e.label),
+            two_lines(e.label),
             box_width(e.label),
+            tight_width(e.label),
             places[e.id].layer,
             places[e.id].heights,
             [*map(path, parents[e.id])],

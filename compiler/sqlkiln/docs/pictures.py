@@ -1,19 +1,23 @@
 """Lineage as linked SVG: a node among its neighbours, and the whole project."""
 
+import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import accumulate
 
 from msgspec import Struct
 
 from sqlkiln.docs.catalog import Catalog, Entry, slug
-from sqlkiln.docs.layout import ROW, Place, lay_out
+from sqlkiln.docs.layout import Place, lay_out
 
 _CHARACTER = 7.3  # pixels, in the style sheet's monospace
-_PADDING = 22
-_GAP = 40
+_PADDING = 18
+_GAP, _TIGHT_GAP = 40, 28
+_PAGE_WIDTH = 1000  # a wider picture has its names on two lines, since shrinking it would make them unreadable
+_TIGHT_STRETCH = 1.3  # which need taller rows
+_BREAK = re.compile(r"[_./ -]+(?=.)")
 _LONGEST_LABEL = 40
 _MOST_NEIGHBOURS = 8
 _MOST_DRAWN = 60
@@ -27,7 +31,7 @@ class Box(Struct, frozen=True):
 
 class PlacedBox(Struct, frozen=True):
     box: Box
-    text: str
+    lines: tuple[str, ...]
     x: int
     y: int
     width: int
@@ -38,6 +42,7 @@ class Picture(Struct, frozen=True):
     edges: str  # an SVG path
     width: int
     height: int
+    box_height: int
 
 
 def short_label(label: str) -> str:
@@ -49,6 +54,17 @@ def short_label(label: str) -> str:
 def box_width(label: str) -> int:
     cells = sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in short_label(label))
     return int(cells * _CHARACTER) + _PADDING
+
+
+def two_lines(label: str) -> tuple[str, ...]:
+    """Broken between the words that leave it narrowest. One word stays on one line."""
+    text = short_label(label)
+    splits = ((text[: found.end()], text[found.end() :]) for found in _BREAK.finditer(text))
+    return min(splits, key=lambda lines: (max(map(box_width, lines)), len(lines[-1])), default=(text,))
+
+
+def tight_width(label: str) -> int:
+    return max(map(box_width, two_lines(label)))
 
 
 def explorer_url(entry: Entry) -> str:
@@ -110,10 +126,23 @@ def _box(entry: Entry) -> Box:
 
 def _picture(boxes: Mapping[str, Box], parents: Mapping[str, Sequence[str]]) -> Picture:
     places = lay_out(parents)
-    widths = [0] * (max((place.layer for place in places.values()), default=0) + 1)
-    for id, place in places.items():
-        widths[place.layer] = max(widths[place.layer], box_width(boxes[id].label))
-    lefts = list(accumulate((width + _GAP for width in widths), initial=2))
+
+    def layer_widths(width_of: Callable[[str], int]) -> list[int]:
+        widths = [0] * (max((place.layer for place in places.values()), default=0) + 1)
+        for id, place in places.items():
+            widths[place.layer] = max(widths[place.layer], width_of(boxes[id].label))
+        return widths
+
+    widths, gap, box_height = layer_widths(box_width), _GAP, 28
+    if sum(widths) + gap * (len(widths) - 1) > _PAGE_WIDTH:
+        widths, gap, box_height = layer_widths(tight_width), _TIGHT_GAP, 38
+        places = {id: Place(at.layer, [int(y * _TIGHT_STRETCH) for y in at.heights]) for id, at in places.items()}
+    lefts = list(accumulate((width + gap for width in widths), initial=2))
+
+    def placed(box: Box, at: Place) -> PlacedBox:
+        width = widths[at.layer]
+        lines = (short_label(box.label),) if box_width(box.label) <= width else two_lines(box.label)
+        return PlacedBox(box, lines, lefts[at.layer], at.heights[0], width)
 
     def edge(start: Place, end: Place) -> str:
         x, y = lefts[start.layer] + widths[start.layer], start.heights[0]
@@ -127,11 +156,9 @@ def _picture(boxes: Mapping[str, Box], parents: Mapping[str, Sequence[str]]) -> 
         return path + "m-5-4l5 4-5 4"
 
     return Picture(
-        [
-            PlacedBox(boxes[id], short_label(boxes[id].label), lefts[at.layer], at.heights[0], widths[at.layer])
-            for id, at in places.items()
-        ],
+        [placed(boxes[id], at) for id, at in places.items()],
         "".join(edge(places[parent], places[id]) for id, some in parents.items() for parent in some),
-        lefts[-1] - _GAP + 2,
-        max((height for place in places.values() for height in place.heights), default=0) + ROW // 2,
+        lefts[-1] - gap + 2,
+        max((height for place in places.values() for height in place.heights), default=0) + box_height // 2 + 6,
+        box_height,
     )

@@ -5,7 +5,12 @@
   const { element, shape, counted } = sqlkiln;
   const explorer = document.querySelector(".sk-explorer");
   if (!explorer) return;
-  const [ROW, LANE, GAP, WIDEST_GAP] = [40, 12, 48, 240];
+  const [ROW, LANE, WIDEST_GAP] = [40, 12, 240];
+  // Names take two lines where that lets a wide graph be drawn larger.
+  const ROOMY = { widthOf: (node) => node.width, gap: 48, box: 28, stretch: 1 };
+  const TIGHT = { widthOf: (node) => node.tightWidth, gap: 28, box: 38, stretch: 1.2 };
+  const MOST_STRETCH = 2.2;
+  const READABLE = 0.85; // the least scale at which it opens
   const DRAWN_WHOLE = 200;
   const LEGIBLE = 0.3; // the scale below which names are not drawn
   const [svg, status, field, list, steps, showAll] = ["svg", ".sk-status", "input", ".sk-results", "select", "[data-do=all]"].map(
@@ -14,7 +19,10 @@
 
   const [pages, rows] = await Promise.all([sqlkiln.pages(), sqlkiln.table("graph")]);
   const nodes = new Map(
-    rows.map(([path, text, width, layer, heights]) => [path, { ...pages.get(path), text, width, layer, heights, children: [] }]),
+    rows.map(([path, lines, width, tightWidth, layer, heights]) => [
+      path,
+      { ...pages.get(path), lines, width, tightWidth, layer, heights, children: [] },
+    ]),
   );
   for (const row of rows) {
     const node = nodes.get(row[0]);
@@ -34,26 +42,32 @@
   }
 
   /** Each layer that holds a shown node: its left edge, its width, and the height at which each node or its edges pass. */
-  function arranged(shown, isWhole) {
+  function arranged(shown, isWhole, style) {
     const layers = new Map();
     for (const node of shown) layers.set(node.layer, { width: 0, heights: new Map() });
     for (const node of shown) {
       const layer = layers.get(node.layer);
-      layer.width = Math.max(layer.width, node.width);
+      layer.width = Math.max(layer.width, style.widthOf(node));
       const end = node.children.reduce((far, child) => (shown.has(child) ? Math.max(far, child.layer) : far), node.layer + 1);
       node.heights.slice(0, end - node.layer).forEach((height, step) => layers.get(node.layer + step)?.heights.set(node, height));
     }
-    let [left, top, bottom] = [0, 0, 0];
+    let [left, top, bottom] = [0, Infinity, -Infinity];
     for (const [number, layer] of layers) {
       if (!isWhole) closeUp(layer.heights, (node) => (node.layer === number ? ROW : LANE));
       for (const height of layer.heights.values()) [top, bottom] = [Math.min(top, height), Math.max(bottom, height)];
     }
-    const gap = Math.round(Math.min(WIDEST_GAP, Math.max(GAP, (bottom - top) / 12))); // steep edges need room
+    if (!layers.size) top = bottom = 0;
+    const gap = Math.round(Math.min(WIDEST_GAP, Math.max(style.gap, (bottom - top) / 12))); // steep edges need room
     for (const [, layer] of [...layers].sort((a, b) => a[0] - b[0])) {
       layer.left = left;
       left += layer.width + gap;
     }
-    return { layers, width: Math.max(left - gap, 0), top: top - ROW / 2, height: bottom - top + ROW };
+    // A long, flat graph spreads into the height that it would leave empty.
+    const width = Math.max(left - gap, 0);
+    const room = (0.85 * svg.clientHeight) / Math.max(READABLE, fitting({ width, height: 1 })) - ROW;
+    const stretch = Math.max(style.stretch, Math.min(MOST_STRETCH, room / (bottom - top || 1)));
+    for (const { heights } of layers.values()) for (const [node, height] of heights) heights.set(node, Math.round(height * stretch));
+    return { layers, style, width, top: top * stretch - ROW / 2, height: (bottom - top) * stretch + ROW };
   }
 
   /** Takes out the gaps that hidden nodes leave, and keeps the order. */
@@ -95,12 +109,13 @@
     const { left, width, heights } = scene.layers.get(node.layer);
     const y = heights.get(node);
     const isFocus = node === focus;
+    const [line, ...more] = node.width > width ? node.lines : [node.lines.join("")];
     return shape(
       "a",
       { class: `sk-${node.kind}${isFocus ? " sk-focus" : ""}`, href: isFocus ? node.url : focusLink(node), "data-path": node.path },
       shape("title", {}, isFocus ? `Open the page of ${node.label}` : `${node.label} (${node.detail})`),
-      shape("rect", { x: left, y: y - 14, width, height: 28, rx: 6 }),
-      shape("text", { x: left + 11, y: y + 4 }, node.text),
+      shape("rect", { x: left, y: y - scene.style.box / 2, width, height: scene.style.box, rx: 6 }),
+      shape("text", { x: left + 9, y: y + 4 - 7 * more.length }, line, ...more.map((rest) => shape("tspan", { x: left + 9, dy: 14 }, rest))),
     );
   }
 
@@ -138,12 +153,22 @@
     return [...heights.keys()].sort((a, b) => heights.get(a) - heights.get(b))[heights.size >> 1];
   }
 
+  /** The middle of a view that is as near to `wanted` as it can be without leaving the graph. */
+  function within(wanted, start, length, room) {
+    const half = Math.min(length, room - 32) / 2;
+    return Math.min(Math.max(wanted, start + half), start + length - half);
+  }
+
   function draw() {
     const hadKeys = svg.contains(document.activeElement);
     focus = nodes.get(new URLSearchParams(location.hash.slice(1)).get("focus"));
     const [above, below] = ["parents", "children"].map((way) => (focus ? relatives(focus, way, Number(steps.value)) : []));
     shown = new Set(focus ? [focus, ...above, ...below] : nodes.values());
-    scene = arranged(shown, !focus);
+    scene = arranged(shown, !focus, ROOMY);
+    if (scene.width > svg.clientWidth - 32) {
+      const tight = arranged(shown, !focus, TIGHT);
+      if (fitting(tight) > fitting()) scene = tight;
+    }
     lit.setAttribute("d", edgesOf(focus));
     stage.replaceChildren(edges, lit);
     boxes.clear();
@@ -153,16 +178,18 @@
     const counts = ` has ${counted(above.length, "node")} upstream and ${below.length.toLocaleString("en")} downstream. `;
     status.replaceChildren(...(focus ? [element("b", {}, focus.label), counts, element("a", { href: focus.url }, "Open its page")] : [hint]));
     // It opens where names can be read, even if not all of it fits.
-    if (focus && fitting() < 0.65) look(middleOf(focus), 0.9);
-    else if (fitting() < 0.5) look([(svg.clientWidth / 2 - 16) / 0.8, middleOf(first())[1]], 0.8);
-    else fit();
+    if (fitting() >= READABLE) fit();
+    else {
+      const [x, y] = focus ? middleOf(focus) : [0, middleOf(first())[1]];
+      look([within(x, 0, scene.width, svg.clientWidth), within(y, scene.top, scene.height, svg.clientHeight)], 1);
+    }
     if (hadKeys) svg.focus({ preventScroll: true });
   }
 
   // The view
 
   const view = { x: 0, y: 0, scale: 1 };
-  const fitting = () => Math.min(1.1, (svg.clientWidth - 32) / scene.width, (svg.clientHeight - 32) / scene.height);
+  const fitting = ({ width, height } = scene) => Math.min(1.25, (svg.clientWidth - 32) / width, (svg.clientHeight - 32) / height);
   const fit = () => look([scene.width / 2, scene.top + scene.height / 2], fitting());
 
   function pan(right, down) {
@@ -218,7 +245,7 @@
   const nodeAt = (event) => nodes.get(event.target.closest("a")?.dataset.path);
   svg.addEventListener("pointerover", (event) => pointers.size || lit.setAttribute("d", edgesOf(nodeAt(event) ?? focus)));
   explorer.addEventListener("focusin", (event) => {
-    if (nodeAt(event) && !pointers.size) look(middleOf(nodeAt(event)), Math.max(view.scale, 0.8));
+    if (nodeAt(event) && !pointers.size) look(middleOf(nodeAt(event)), Math.max(view.scale, READABLE));
   });
 
   const actions = { all: () => (location.hash = "all"), in: () => zoom(1.5), out: () => zoom(1 / 1.5), fit };
