@@ -28,3 +28,8 @@ def test_a_type_that_is_not_listed_leaves_only_itself_unknown(name):
 )
 def test_snowflakes_own_forms_draw_no_error(sql):
     assert analysed("snowflake", sql).problems == ()
+
+
+@pytest.mark.parametrize("operation", ["inner union all by name", "left union all by name", "union all corresponding"])
+def test_a_union_that_keeps_only_some_columns_gives_no_wrong_list(operation):
+    assert analysed("bigquery", f"select id, boss from t {operation} select 1 as other, id from t").columns is None

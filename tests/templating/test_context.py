@@ -13,7 +13,8 @@ FILES = {
 {% macro postgres__length(expression) %}own_length({{ expression }}){% endmacro %}
 """,
     "dbt_packages/kit/dbt_project.yml": "name: kit\nversion: 1.2.3",
-    "dbt_packages/kit/macros/m.sql": "{% macro outer() %}{{ inner() }}{% endmacro %}{% macro inner() %}in{% endmacro %}",
+    "dbt_packages/kit/macros/m.sql": "{% macro outer() %}{{ inner() }}{% endmacro %}{% macro inner() %}in{% endmacro %}"
+    "{% macro tojson(x) %}{{ tojson(x) }}{{ dbt.tojson(x) }}{% endmacro %}",
 }
 PAY = "run_query('select method, amount from ' ~ ref('pay') ~ ' order by amount')"
 COLUMNS = "adapter.get_columns_in_relation(ref('up'))"
@@ -65,6 +66,7 @@ COLUMNS = "adapter.get_columns_in_relation(ref('up'))"
             f"{{{{ {PAY}.order_by(['method', 'amount']).limit(1, 3).distinct(['method']).rows if execute }}}}",
             "(('card', 5), ('cash', 2))",
         ),
+        ("{{ kit.tojson(1) }}", "11"),
         ("{{ 'False' | as_bool }} {{ ('7' | as_number) + 1 }} {{ ('[1]' | as_native)[0] }}", "False 8 1"),
         (
             "{{ modules.re.sub('a+', 'b', 'caat') }} {{ modules.datetime.date(2024, 2, 28) + modules.datetime.timedelta(1) }}",

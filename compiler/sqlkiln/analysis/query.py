@@ -167,7 +167,9 @@ def _set_operation(reading: Reading, node: exp.Expr, outer: Scope) -> Relation:
         columns = branch.columns
         if operation.args.get("by_name"):
             keys, by_key = dict.fromkeys(map(reading.key, names)), reading.index(branch)
-            if branch.unknown or UNNAMED in keys or UNNAMED in by_key or len(keys) < len(names):
+            is_unsure = UNNAMED in keys or UNNAMED in by_key or len(keys) < len(names)
+            # INNER, LEFT and ON keep only some of the columns.
+            if branch.unknown or is_unsure or any(map(operation.args.get, ("side", "kind", "on"))):
                 unknown += (ELSEWHERE,)
             added = [column for column in columns if reading.key(column.name) not in keys]
             columns = [by_key.get(key) or Column(key, NULL) for key in keys] + added

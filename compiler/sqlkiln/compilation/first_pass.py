@@ -131,7 +131,7 @@ class FirstPass:
         config = configs.with_defaults(node.kind, node.config)
         render = self.render_of(node)
         render.overrides["model"] = view = render.member("model")
-        macros = self.world.scene.library.visible(node.package, node.package)
+        macros = self.world.scene.library.visible(node.package)
 
         def generated(part: str) -> str:
             name = render.call(macros[f"generate_{part}_name"], config.get(part), view)

@@ -8,19 +8,24 @@ from sqlkiln.project.files import read_bytes
 from sqlkiln.project.nodes import Node
 from sqlkiln.project.seeds.reader import read_seed
 from sqlkiln.project.seeds.table import SeedTable
+from sqlkiln.warehouses.warehouse import Warehouse
+
+
+def seed_as_written(data: bytes, node: Node, warehouse: Warehouse) -> SeedTable:
+    return read_seed(
+        data,
+        node.at.path,
+        column_types={
+            str(name): str(type).strip() for name, type in node.config.get("column_types", {}).items() if type
+        },
+        delimiter=node.config.get("delimiter"),
+        bare_decimal_scale=warehouse.bare_decimal_scale,
+        timestamp_is_zoned=warehouse.seed_types["timestamptz"].lower() == "timestamp",
+    )
 
 
 def seed_table(world: World, node: Node) -> SeedTable:
-    data = read_bytes(world.configuration.root, node.at.path, MAX_SEED_BYTES)
-    types = {str(name): str(type).strip() for name, type in node.config.get("column_types", {}).items() if type}
-    table = read_seed(
-        data,
-        node.at.path,
-        column_types=types,
-        delimiter=node.config.get("delimiter"),
-        bare_decimal_scale=world.warehouse.bare_decimal_scale,
-        timestamp_is_zoned=world.warehouse.seed_types["timestamptz"].lower() == "timestamp",
-    )
+    table = seed_as_written(read_bytes(world.configuration.root, node.at.path, MAX_SEED_BYTES), node, world.warehouse)
     quoted = node.config.get("quote_columns")
     if world.warehouse.quotes_by_default if quoted is None else quoted:
         return table

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from sqlkiln import sql_text
 from sqlkiln.analysis.comparison_marks import NONE, Delta, Marks, Reason, Tables, merged
 from sqlkiln.columns import Column
-from sqlkiln.project.seeds.reader import read_seed
+from sqlkiln.compilation.seeds import seed_as_written
 from sqlkiln.project.seeds.table import SeedTable
 from sqlkiln.review.pairs import Side
 from sqlkiln.review.report import Finding, counted, listing, quoted
@@ -67,14 +67,7 @@ def seed_delta(old: Side, new: Side) -> tuple[Delta, list[Finding]]:
 
 
 def _seed_table(side: Side) -> SeedTable:
-    node = side.node
-    return read_seed(
-        side.source,
-        node.at.path,
-        column_types={str(name): str(type) for name, type in node.config.get("column_types", {}).items() if type},
-        delimiter=node.config.get("delimiter"),
-        bare_decimal_scale=side.project.warehouse.bare_decimal_scale,
-    )
+    return seed_as_written(side.source, side.node, side.project.warehouse)
 
 
 def with_known_columns(delta: Delta, old: Side, new: Side) -> Delta:

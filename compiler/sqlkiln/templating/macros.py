@@ -29,7 +29,7 @@ class MacroLibrary:
         self.by_package: dict[str, dict[str, Macro]] = {name: {} for name in (*packages, BUILT_IN)}
         for macro in (*_built_in(warehouse), *macros):
             self.by_package[macro.package][macro.name] = macro
-        self._visible: dict[tuple[str, str], dict[str, Macro]] = {}
+        self._visible: dict[str, dict[str, Macro]] = {}
         self._dispatches: dict[tuple[str, str | None, str], Macro | None] = {}
         built_in = self.by_package[BUILT_IN]
         for name in list(built_in):
@@ -37,13 +37,12 @@ class MacroLibrary:
             if (default := built_in.get(f"default__{name}")) and self.dispatch(name, BUILT_IN, BUILT_IN) is default:
                 built_in[name] = default
 
-    def visible(self, node_package: str, macro_package: str) -> Mapping[str, Macro]:
-        """What a bare name means: the node's package wins, then the project, sqlkiln, and the caller's package."""
-        if (node_package, macro_package) not in self._visible:
-            order = (macro_package, BUILT_IN, self._project.name, node_package)
-            names = {name: macro for package in order for name, macro in self.by_package[package].items()}
-            self._visible[node_package, macro_package] = names
-        return self._visible[node_package, macro_package]
+    def visible(self, node_package: str) -> Mapping[str, Macro]:
+        """What a bare name means: the node's package wins, then the project, then sqlkiln."""
+        if node_package not in self._visible:
+            order = (BUILT_IN, self._project.name, node_package)
+            self._visible[node_package] = {name: macro for one in order for name, macro in self.by_package[one].items()}
+        return self._visible[node_package]
 
     def dispatch(self, name: str, namespace: str | None, node_package: str) -> Macro | None:
         if (key := (name, namespace, node_package)) not in self._dispatches:
@@ -58,12 +57,12 @@ class MacroLibrary:
         elif namespace in self.by_package:
             places = [self.by_package[self._project.name], self.by_package[namespace]]
         else:
-            places = [self.visible(node_package, node_package)]  # type: ignore[list-item]
+            places = [self.visible(node_package)]  # type: ignore[list-item]
         return next((place[key] for place in places for p in self._prefixes if (key := p + name) in place), None)
 
     def anywhere(self, name: str, node_package: str) -> Macro | None:
         """A generic test may be named without its package."""
-        places = (self.visible(node_package, node_package), *self.by_package.values())
+        places = (self.visible(node_package), *self.by_package.values())
         return next((place[name] for place in places if name in place), None)
 
 

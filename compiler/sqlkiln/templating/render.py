@@ -151,7 +151,8 @@ class Render:
 
     def scope(self, package: str) -> "Scope":
         if package not in self._scopes:
-            self._scopes[package] = Scope(self, self.scene.library.visible(self.node.package, package))
+            library = self.scene.library
+            self._scopes[package] = Scope(self, library.visible(self.node.package), library.by_package[package])
         return self._scopes[package]
 
     def member(self, name: str) -> Any:
@@ -164,10 +165,13 @@ class Render:
 
 
 class Scope(Mapping[str, Any]):
-    """The names that a template sees. Nothing is made until a template names it."""
+    """The names that a template sees. Nothing is made until a template names it.
 
-    def __init__(self, render: Render, macros: Mapping[str, Macro]) -> None:
-        self._render, self._macros = render, macros
+    A macro's own package comes last: dbt does not look there at all, so it must hide nothing.
+    """
+
+    def __init__(self, render: Render, macros: Mapping[str, Macro], own_package: Mapping[str, Macro]) -> None:
+        self._render, self._macros, self._own_package = render, macros, own_package
 
     def __getitem__(self, name: str) -> Any:
         render = self._render
@@ -177,7 +181,7 @@ class Scope(Mapping[str, Any]):
             return render.bound(self._macros[name])
         if name in render.scene.library.by_package:
             return PackageScope(render, name)
-        return render.member(name)
+        return render.member(name) if name in render.scene.members else render.bound(self._own_package[name])
 
     def __contains__(self, name: object) -> bool:
         scene = self._render.scene
@@ -186,6 +190,7 @@ class Scope(Mapping[str, Any]):
             or name in self._macros
             or name in scene.library.by_package
             or name in self._render.overrides
+            or name in self._own_package
         )
 
     def __iter__(self) -> Iterator[str]:
@@ -208,7 +213,7 @@ class PackageScope:
         if name in macros:
             return render.bound(macros[name])
         if self._package == "dbt" and name in render.scene.members:
-            return render.scope(self._package)[name]
+            return render.member(name)
         return render.undefined(
             f'the package {self._package} has no macro "{name}" {did_you_mean(name, macros)}'.strip()
         )
