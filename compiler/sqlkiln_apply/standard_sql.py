@@ -17,7 +17,8 @@ _TOKEN = re.compile(
       | (?P<mark>\S)""",
     re.DOTALL | re.VERBOSE,
 )
-_ENDS_TRANSACTION = re.compile(r"(?i)\b(?:commit|end|abort|rollback(?!(?:\s+\w+)?\s+to\b)|prepare\s+transaction)\b")
+_ENDS_TRANSACTION = re.compile(r"(?i:commit|end|abort|rollback(?!(?:\s+\w+)?\s+to\b)|prepare\s+transaction)\b")
+_MAY_END_TRANSACTION = re.compile(rf"[;/\r\n][^\S\r\n]*+{_ENDS_TRANSACTION.pattern}")  # spares most scripts the split
 _COMMENT_EDGE = re.compile(r"/\*|\*/")
 
 
@@ -51,7 +52,7 @@ def statements(sql: str) -> list[Statement]:
 
 def refuse_transaction_end(script: str, split: Callable[[str], list[Statement]] = statements) -> None:
     """Before a script runs: afterwards it is too late to undo, and `commit and chain` leaves no sign."""
-    for statement in split(script) if _ENDS_TRANSACTION.search(script) else ():
+    for statement in split(script) if _MAY_END_TRANSACTION.search(f";{script}") else ():
         if _ENDS_TRANSACTION.match(script, statement.start, statement.end):
             raise QueryError(
                 "the script would end its step's transaction, so none of it was run. Remove that statement.",

@@ -56,7 +56,7 @@ returns setof jsonb language sql stable as $$
     format('alter %s %s reset (%s)', kind, target, name),
     fits => kind = pg_temp.kind_of(relation), early => true)
   from pg_class, pg_options_to_table(reloptions), concat(case relkind when 't' then 'toast.' end, option_name) as name
-  where oid = any (array[relation, (select reltoastrelid from pg_class where oid = relation)])
+  where oid = any (array[relation, (select reltoastrelid from pg_class where oid = relation)]) and reloptions is not null
   union all
   select pg_temp.attachment('tablespace', spcname, spcname,
     format('alter table %s set tablespace %I', target, spcname), null, fits => kind <> 'view')
@@ -84,17 +84,10 @@ returns setof jsonb language sql stable as $$
         'set default ' || pg_get_expr(adbin, adrelid), 'drop default', kind = pg_temp.kind_of(relation))
     ) as settings (setting, is_set, make, remove, fits)
   where attrelid = relation and attnum > 0 and not attisdropped and is_set
-  union all
-  select pg_temp.attachment(option_name, attname, concat(attname, ' ', option_value),
-    format('alter table %s alter column %I set (%s = %L)', target, attname, option_name, option_value),
-    format('alter table %s alter column %I reset (%s)', target, attname, option_name),
-    fits => kind <> 'view', column_name => attname)
-  from pg_attribute, pg_options_to_table(attoptions)
-  where attrelid = relation and not attisdropped and option_name in ('n_distinct', 'n_distinct_inherited')
 $$;
 
 -- An identity goes on from the number that it has reached. Its bounds follow the column's type, unless they were set.
-create or replace function pg_temp.identities(relation oid, target text, kind text)
+create or replace function pg_temp.identities_and_estimates(relation oid, target text, kind text)
 returns setof jsonb language sql stable as $$
   select pg_temp.attachment('identity', attname, concat_ws(' ', attname, generated, options),
     format('alter table %s alter column %I add generated %s as identity (sequence name %s %s)',
@@ -108,6 +101,13 @@ returns setof jsonb language sql stable as $$
       case when seqmax not in (32767, 2147483647, 9223372036854775807) then 'maxvalue ' || seqmax end,
       case when seqcycle then 'cycle' end) as options
   where (refclassid, refobjid, classid, deptype) = ('pg_class'::regclass, relation, 'pg_class'::regclass, 'i')
+  union all
+  select pg_temp.attachment(option_name, attname, concat(attname, ' ', option_value),
+    format('alter table %s alter column %I set (%s = %L)', target, attname, option_name, option_value),
+    format('alter table %s alter column %I reset (%s)', target, attname, option_name),
+    fits => kind <> 'view', column_name => attname)
+  from pg_attribute, pg_options_to_table(attoptions)
+  where attrelid = relation and not attisdropped and option_name in ('n_distinct', 'n_distinct_inherited')
 $$;
 
 -- `shape` is an index's definition from USING on. `uses` is the statements that follow its making.
@@ -217,14 +217,21 @@ $$;
 -- All of them, in an order in which they can be made. By default the statements are for the relation as it is.
 create or replace function pg_temp.attachments(relation oid, target text default null, kind text default null)
 returns jsonb language plpgsql stable set jit = off set plan_cache_mode = force_generic_plan as $$
+declare
+  rare jsonb[];
 begin
   target := coalesce(target, pg_temp.name_of(relation));
   kind := coalesce(kind, pg_temp.kind_of(relation));
+  if exists (
+      select from pg_attribute where attrelid = relation and (attidentity <> '' or attoptions::text like '%n_distinct%'))
+  then
+    rare := array(select * from pg_temp.identities_and_estimates(relation, target, kind));
+  end if;
   return to_jsonb(
     array(select * from pg_temp.grants_and_comments(relation, target, kind))
     || array(select * from pg_temp.storage_settings(relation, target, kind))
     || array(select * from pg_temp.column_settings(relation, target, kind))
-    || array(select * from pg_temp.identities(relation, target, kind))
+    || rare
     || array(select * from pg_temp.keys_and_indexes(relation, target, kind))
     || array(select * from pg_temp.references_to(relation))
     || array(select * from pg_temp.triggers_and_statistics(relation, target, kind))
