@@ -20,6 +20,7 @@ CHECK_KINDS = frozenset({"test", "unit_test", "freshness"})
 # A step of these kinds takes the place of any view that has its relation's name.
 MODEL_KINDS = frozenset({"view", "materialized_view", "table", "incremental", "seed"})
 
+DEFAULT_NOTICE = re.compile(r"\n-- It holds the default for the secret (\S+), and is not for a run")
 SECRET_PLACEHOLDER = re.compile(r"<<sqlkiln secret ([^\s<>]+)>>")
 _CONFLICT_MARKER = re.compile(r"^(?:<{7}|={7}|>{7})", re.MULTILINE)
 _LEAVES_THE_BUNDLE = re.compile(r"(?:\A|/)\.{0,2}(?:/|\Z)|\A[A-Za-z]:|[\\\0]")
@@ -59,6 +60,11 @@ def models_of(steps: Iterable[Step]) -> tuple[str, ...]:
 def secret_placeholder(variable: str) -> str:
     """What a script holds, inside a string literal, in place of a secret environment variable's value."""
     return f"<<sqlkiln secret {variable}>>"
+
+
+def default_notice(variable: str) -> str:
+    """A comment line in a script that was compiled from a secret variable's default, since it was not set."""
+    return f"-- It holds the default for the secret {variable}, and is not for a run that sets that variable."
 
 
 def to_json(manifest: Manifest) -> str:

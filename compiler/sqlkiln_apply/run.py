@@ -3,7 +3,7 @@
 import math
 import os
 import uuid
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from types import TracebackType
@@ -154,7 +154,7 @@ class Run:
                     self._moved_lines.add(step.id)
         return self._filled(SETUP_FILE, setup, values), scripts
 
-    def _values_in(self, scripts: Iterable[str]) -> dict[str, str]:
+    def _values_in(self, scripts: Sequence[str]) -> dict[str, str]:
         values = secret_values(scripts, self._environ)
         self._secrets.update(values.values())
         return values

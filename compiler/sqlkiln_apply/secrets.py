@@ -1,17 +1,22 @@
 """The values that scripts take from the environment, and how they are kept out of messages."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from sqlkiln_apply.errors import ApplyError
-from sqlkiln_apply.manifest import SECRET_PLACEHOLDER
+from sqlkiln_apply.manifest import DEFAULT_NOTICE, SECRET_PLACEHOLDER
 
 MASK = "*****"
 _FRAGMENT = 8  # engines cut long values short, so this much of a secret is masked wherever it stands
 
 
-def secret_values(scripts: Iterable[str], environ: Mapping[str, str]) -> dict[str, str]:
+def secret_values(scripts: Sequence[str], environ: Mapping[str, str]) -> dict[str, str]:
     """The value of every variable that the scripts name."""
+    if ignored := sorted({name for script in scripts for name in DEFAULT_NOTICE.findall(script) if name in environ}):
+        raise ApplyError(
+            f"{', '.join(ignored)} is set, but the bundle was compiled without it and holds its default. "
+            "Compile with it set to any value; the value itself is not stored."
+        )
     names = sorted({name for script in scripts for name in SECRET_PLACEHOLDER.findall(script)})
     if unset := [name for name in names if name not in environ]:
         raise ApplyError(f"the scripts need these environment variables, which are not set: {', '.join(unset)}")

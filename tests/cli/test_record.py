@@ -1,3 +1,7 @@
+import pytest
+
+from sqlkiln_apply.errors import ApplyError
+from sqlkiln_apply.run import apply_bundle
 from support.projects import ProjectFolder
 
 SOURCES = "sources: [{name: raw, tables: [{name: t}, {name: u}]}]"
@@ -74,3 +78,14 @@ def test_a_secret_that_a_model_stored_is_never_read_back(project):
     assert [file.name for file in project.root.rglob("*") if file.is_file() and b"zq81" in file.read_bytes()] == [
         "wh.duckdb"
     ]
+
+
+def test_a_secrets_default_is_never_applied_in_place_of_its_value(project, duck):
+    project.write({"models/m.sql": "select '{{ env_var('HASH_SECRET', 'dev-salt') }}' as salt"}).ok("compile")
+    with pytest.raises(ApplyError, match="HASH_SECRET is set"):
+        apply_bundle(project.bundle, duck.url, environ={"HASH_SECRET": "zq81"})
+    apply_bundle(project.bundle, duck.url, environ={})
+    assert duck.execute("select salt from a.m") == [("dev-salt",)]
+    project.ok("compile", env={"HASH_SECRET": "anything"})
+    apply_bundle(project.bundle, duck.url, environ={"HASH_SECRET": "zq81"})
+    assert duck.execute("select salt from a.m") == [("zq81",)]

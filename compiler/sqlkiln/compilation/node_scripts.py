@@ -12,7 +12,7 @@ from sqlkiln.project.nodes import Node
 from sqlkiln.templating.deferred import MARKER, check_markers
 from sqlkiln.warehouses.plans import Guard, StoredName
 from sqlkiln.warehouses.warehouse import Warehouse
-from sqlkiln_apply.manifest import checksum
+from sqlkiln_apply.manifest import checksum, default_notice
 
 _FOLDERS = {
     "model": "models",
@@ -70,7 +70,11 @@ def script(
     header += f", compiled by sqlkiln from {node.at.path}"
     if reader.read_the_clock and world.options.as_of:
         header += f" as of {world.options.as_of.isoformat()}"
-    sections = [f"-- {sql_text.comment_text(header)}", *(world.writer.script(guard) + "\n" for guard in opening), body]
+    comments = [
+        f"-- {sql_text.comment_text(header)}",
+        *(default_notice(sql_text.comment_text(name)) for name in reader.defaulted_secrets),
+    ]
+    sections = [*comments, *(world.writer.script(guard) + "\n" for guard in opening), body]
     text = "\n".join(sections) + "\n"
     file = script_file(node, world.configuration.project.name, part and f".{part}")
     return Script(f"{node.id}:{part}" if part else node.id, kind, file, text, checksum(text), relation, transaction)

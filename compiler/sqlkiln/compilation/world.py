@@ -203,6 +203,7 @@ class Reader:
         self.reads: dict[str, None] = {}
         self.is_repeatable = True
         self.read_the_clock = False
+        self.defaulted_secrets: dict[str, None] = {}
 
     def note(self, kind: Read, name: str = "") -> None:
         self.reads[f"{kind}:{name}"] = None
@@ -213,6 +214,8 @@ class Reader:
 
     def env_is_set(self, name: str) -> bool:
         self.note("env-is-set", name)
+        if name not in self.world.options.environ:
+            self.defaulted_secrets[name] = None
         return name in self.world.options.environ
 
     def doc(self, name: str, package: str | None, from_package: str) -> str | None:
