@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 
-class Location(Struct, frozen=True, order=True, array_like=True):
+class Location(Struct, frozen=True, order=True, array_like=True, gc=False):
     """A place in a file. The path is relative to the project's folder; 0 means that a number is not known."""
 
     path: str

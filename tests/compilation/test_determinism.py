@@ -134,8 +134,9 @@ def test_the_cache_spares_what_an_edit_does_not_reach(project, monkeypatch):
 def test_a_damaged_cache_is_ignored(project, damage):
     project.write({"models/m.sql": "select 41 as n"}).ok("compile")
     before = files_in(project.bundle)
-    (cache,) = project.root.glob("target/sqlkiln/*.cache")
-    cache.write_bytes(damage(cache.read_bytes()))
+    whole, recent = sorted(project.root.glob("target/sqlkiln/*"))
+    for file in (whole, recent):
+        file.write_bytes(damage(file.read_bytes()))
     project.ok("compile")
     assert files_in(project.bundle) == before
 

@@ -103,15 +103,18 @@ def _holds_anything(folder: Path) -> bool:
 def _same(path: str, data: bytes) -> bool:
     """A checkout with CRLF line endings is the same bundle."""
     try:
-        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
-            found = file.readall()
+        descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        try:
+            found = os.read(descriptor, 2 * len(data) + 1)  # half the cost of a file object, and there are thousands
+        finally:
+            os.close(descriptor)
     except OSError:
         return False
     return found == data or found.replace(b"\r\n", b"\n") == data
 
 
 def _listed_files(folder: Path, new_text: str) -> set[str]:
-    """At least those that the new manifest lacks. Read as text, so that compiling again resolves a merge's conflicts."""
+    """At least those that the new manifest lacks. Read as text, so that a compile resolves a merge's conflicts."""
     text = (folder / manifest.FILE).read_text(encoding="utf-8", errors="replace")
     format = re.match(r'\ufeff?\{\s*"format":\s*(\d+),', text)
     if not format or '"setup_checksum"' not in text:

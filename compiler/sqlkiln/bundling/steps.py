@@ -1,6 +1,7 @@
 """Orders the scripts, and works out which steps each one waits for."""
 
 from collections.abc import Iterable, Mapping
+from operator import attrgetter
 
 from sqlkiln.compilation.results import Script
 from sqlkiln.project.nodes import Node
@@ -96,8 +97,9 @@ def _in_order(
                 steps[step] = Step(step, kind, script.file, relation, needs[step], script.checksum, script.transaction)
                 phases[step] = (PHASES.get(kind, MIDDLE_PHASE), node.details.get("position", 0))
 
-    # The way to a step: the files of the steps that it follows, then its own. These sort in the wanted order.
-    ways: dict[str, tuple[str, ...]] = {}
+    # The way to a step: the ranks by file of the steps that it follows, then its own. Ways sort in the wanted order.
+    ranks = {step.id: rank.to_bytes(3) for rank, step in enumerate(sorted(steps.values(), key=attrgetter("file")))}
+    ways: dict[str, bytes] = {}
     stack = list(steps)[::-1]
     while stack:
         if (step := stack.pop()) not in ways:
@@ -105,5 +107,5 @@ def _in_order(
                 stack += [step, *unknown]
             else:
                 before = [ways[need] for need in needs[step] if phases[need] == phases[step]]
-                ways[step] = (*max(before, default=()), steps[step].file)
+                ways[step] = max(before, default=b"") + ranks[step]
     return sorted(steps.values(), key=lambda step: (phases[step.id], ways[step.id]))

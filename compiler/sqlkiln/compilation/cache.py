@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Struct
 
 _LIBRARIES = ("jinja2", "sqlglot", "duckdb", "yaml", "msgspec", "pytz")
+_RECENT_SHARE = 10  # the second file holds under a tenth of the entries
 
 
 class Cached(Struct, frozen=True, array_like=True, gc=False):
@@ -35,18 +36,17 @@ def code_identity() -> str:
 
 
 class Cache:
-    """One result for each slot. A file that is damaged, or cannot be written, only costs time."""
+    """One result for each slot. A file that is damaged, or cannot be written, only costs time.
+
+    A few changes go into a small second file, so that one edit does not rewrite the whole.
+    """
 
     def __init__(self, file: Path | None) -> None:
-        self._file = file
-        self._entries: dict[str, Cached] = {}
+        self._files = (file, file.with_suffix(".recent")) if file else None
+        self._recent = _read(self._files[1]) if self._files else {}
+        self._entries = _read(self._files[0]) | self._recent if self._files else {}
         self._used: set[str] = set()
         self._changed = False
-        if file:
-            with contextlib.suppress(OSError, msgspec.DecodeError):
-                data = memoryview(file.read_bytes())
-                if data[:4] == _seal(data[4:]):
-                    self._entries = msgspec.msgpack.decode(data[4:], type=dict[str, Cached])
 
     def get(self, slot: str) -> Cached | None:
         self._used.add(slot)
@@ -54,21 +54,36 @@ class Cache:
 
     def put(self, slot: str, entry: Cached) -> None:
         if entry.stamp:
-            self._entries[slot] = entry
+            self._entries[slot] = self._recent[slot] = entry
             self._changed = True
 
     def save(self, *, prune: bool) -> None:
         """`prune` drops what this compile did not ask for."""
-        if not self._file or not self._changed:
+        if not self._files or not self._changed:
             return
-        kept = {slot: entry for slot, entry in self._entries.items() if slot in self._used} if prune else self._entries
-        data = msgspec.msgpack.encode(kept)
-        with contextlib.suppress(OSError):
-            self._file.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=self._file.parent, delete=False) as partial:
-                partial.writelines([_seal(data), data])
-            Path(partial.name).replace(self._file)
-        self._changed = False
+        whole, recent = self._files
+        if len(self._recent) * _RECENT_SHARE < len(self._entries):
+            _write(recent, self._recent)
+        else:
+            _write(whole, {slot: entry for slot, entry in self._entries.items() if slot in self._used or not prune})
+            _write(recent, {})
+
+
+def _read(file: Path) -> dict[str, Cached]:
+    with contextlib.suppress(OSError, msgspec.DecodeError):
+        data = memoryview(file.read_bytes())
+        if data[:4] == _seal(data[4:]):
+            return msgspec.msgpack.decode(data[4:], type=dict[str, Cached])
+    return {}
+
+
+def _write(file: Path, entries: dict[str, Cached]) -> None:
+    data = msgspec.msgpack.encode(entries)
+    with contextlib.suppress(OSError):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as partial:
+            partial.writelines([_seal(data), data])
+        Path(partial.name).replace(file)
 
 
 def _seal(data: bytes | memoryview) -> bytes:

@@ -19,7 +19,7 @@ class RelationName(Struct, frozen=True, array_like=True, gc=False):
     quoted: tuple[bool, bool, bool] = (True, True, True)
 
 
-class Reference(Struct, frozen=True, array_like=True):
+class Reference(Struct, frozen=True, array_like=True, gc=False):
     """A call of ref() or source(). For a source, `scope` is the source's name; for a ref, the package, if given."""
 
     function: Literal["ref", "source"]
@@ -28,7 +28,7 @@ class Reference(Struct, frozen=True, array_like=True):
     version: str | None = None
 
 
-class DeclaredColumn(Struct, frozen=True, omit_defaults=True):
+class DeclaredColumn(Struct, frozen=True, array_like=True, gc=False):
     """A column as a properties file describes it."""
 
     name: str
@@ -42,7 +42,7 @@ class DeclaredColumn(Struct, frozen=True, omit_defaults=True):
     policy_tags: tuple[str, ...] = ()
 
 
-class GenericTest(Struct, frozen=True, omit_defaults=True):
+class GenericTest(Struct, frozen=True, array_like=True, gc=False):
     """One use of a generic test, such as `unique`, in a properties file."""
 
     name: str
@@ -53,7 +53,7 @@ class GenericTest(Struct, frozen=True, omit_defaults=True):
     column: str | None = None
 
 
-class Node(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Node(Struct, frozen=True, kw_only=True, array_like=True, gc=False):
     id: str  # dbt's unique_id, such as model.shop.orders or source.shop.raw.orders
     kind: Kind
     name: str

@@ -13,7 +13,7 @@ from sqlkiln.warehouses.warehouse import Warehouse
 
 
 def _compiled_templates() -> BytecodeCache | None:
-    """Jinja keeps our own templates compiled, as Python keeps modules, in a temporary folder that is the user's alone."""
+    """Jinja keeps our own templates compiled, as Python keeps modules, in the user's private temporary folder."""
     try:
         return FileSystemBytecodeCache(pattern=f"sqlkiln-{VERSION}-%s.cache")
     except (OSError, RuntimeError):
