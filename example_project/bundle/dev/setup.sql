@@ -51,6 +51,47 @@ create or replace temp macro sqlkiln_exists(kind, name, in_database := '') as (
   ))
 );
 
+-- A snapshot's script leaves a type beside its table, whose one value names a meta column. The type outlives the table.
+create or replace temp macro sqlkiln_snapshot_marks() as table
+  select lower(database_name) as database_name, lower(schema_name || '.' || type_name[:-14]) as name,
+    lower(labels[1]) as meta_column
+  from duckdb_types()
+  where ends_with(type_name, '__is_snapshot');
+
+set variable sqlkiln_snapshots = (select coalesce(string_agg(' ' || name || ';'), '') from sqlkiln_snapshot_marks());
+
+create or replace temp macro sqlkiln_look_up_unless_snapshot(wanted_kind, wanted_name, in_database) as table
+  select if(
+    exists (
+      from sqlkiln_snapshot_marks() as mark
+      join duckdb_columns() as c on lower(c.database_name) = mark.database_name
+        and lower(c.schema_name || '.' || c.table_name) = mark.name and lower(c.column_name) = mark.meta_column
+      where mark.name = lower(wanted_name)
+        and mark.database_name = lower(if(in_database = '', current_database(), in_database))
+    ),
+    error(format(
+      '{0} holds the history of a snapshot, which this step would lose: give the model or seed another name, '
+        || 'or rename or drop that table and drop the type {0}__is_snapshot',
+      wanted_name
+    )),
+    found
+  )
+  from sqlkiln_look_up(wanted_kind, wanted_name, in_database) as answer (found);
+
+-- Whether the name that a model or seed is about to take is held by a relation of this kind. A snapshot is an error.
+create or replace temp macro sqlkiln_replaces(kind, name, in_database := '') as (
+  from query(format(
+    case
+      when contains(getvariable('sqlkiln_snapshots'), ' ' || lower(name) || ';')
+        then 'from sqlkiln_look_up_unless_snapshot(''{}'', {}, {})'
+      when contains(getvariable('sqlkiln_relations'), kind || ' ' || lower(name) || ';')
+        then 'from sqlkiln_look_up(''{}'', {}, {})'
+      else 'select false'
+    end,
+    kind, sqlkiln_literal(name), sqlkiln_literal(in_database)
+  ))
+);
+
 -- A cast in DuckDB rounds without a word. These tell whether `converted` still says what `original`, a text, said.
 create or replace temp macro sqlkiln_digits(numbers) as
   regexp_replace(regexp_replace(numbers, '[eE][-+]?\d+|[^\d,]', '', 'g'), '\b0+|0+\b', '', 'g');

@@ -12,6 +12,34 @@
 \pset tuples_only on
 
 \ir setup.sql
+-- A view of one of these names may be detached until its own step. Any other view is kept, or the step fails.
+do $models$
+begin
+perform set_config('sqlkiln.models', array[
+  '"analytics"."delivery_zones"',
+  '"analytics_raw"."raw_customers"',
+  '"analytics_raw"."raw_order_lines"',
+  '"analytics_raw"."raw_orders"',
+  '"analytics_raw"."raw_payments"',
+  '"analytics_raw"."raw_products"',
+  '"analytics_raw"."raw_roast_log"',
+  '"analytics_staging"."stg_customers"',
+  '"analytics_staging"."stg_order_lines"',
+  '"analytics_staging"."stg_orders"',
+  '"analytics_staging"."stg_payments"',
+  '"analytics_staging"."stg_products"',
+  '"analytics"."order_lines"',
+  '"analytics"."products"',
+  '"analytics"."price_changes"',
+  '"analytics_staging"."stg_roast_batches"',
+  '"analytics"."roast_yield"',
+  '"analytics"."orders"',
+  '"analytics_finance"."revenue_by_month"',
+  '"analytics"."customers"',
+  '"analytics_finance"."overdue_invoices"',
+  null]::text, false);
+end
+$models$;
 
 begin;
 \ir hooks/on-run-start-0.sql

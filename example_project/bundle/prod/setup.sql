@@ -15,7 +15,7 @@ begin
     end;
   end loop;
 
-  perform set_config('sqlkiln.schemas', schemas::text, false);
+  perform set_config('sqlkiln.models', '{}', false);  -- Whatever runs the scripts lists them next.
   perform set_config('sqlkiln.invocation_id', gen_random_uuid()::text, false);
   perform set_config(
     'sqlkiln.run_started_at', to_char(now() at time zone 'UTC', 'YYYY-MM-DD HH24:MI:SS.US"+00:00"'), false);
@@ -90,13 +90,25 @@ begin
   perform pg_advisory_xact_lock(hashtextextended('sqlkiln ' || parse_ident(target)::text, 0));
 end $$;
 
-create or replace procedure pg_temp.start_step(target text) language plpgsql as $$
+-- With `save_settings`, the step ends with `restore_settings`.
+create or replace procedure pg_temp.start_step(
+  target text, is_snapshot boolean default false, save_settings text[] default null
+) language plpgsql as $$
 begin
   if current_setting('transaction_isolation') not in ('read committed', 'read uncommitted') then
     raise exception '% must be built at isolation level read committed', target
       using detail = 'At a higher level the step would not see the rows of an apply that it waited for.';
   end if;
   call pg_temp.take_turn(target);
+  if not is_snapshot and pg_temp.note_on(to_regclass(target)) ? 'snapshot' then
+    raise exception '% holds the history of a snapshot, which this step would lose', target
+      using errcode = 'wrong_object_type',
+        hint = 'Nothing was changed. Give the model or seed another name, or rename or drop that table.';
+  end if;
+  if save_settings is not null then
+    call pg_temp.save_settings(save_settings);
+  end if;
+  perform set_config('sqlkiln.lifted_keys', '[]', false);
   perform set_config('sqlkiln.unfinished', '', false);
   perform set_config('sqlkiln.table_existed', pg_temp.is_table(target)::text, false);
   perform set_config('sqlkiln.step_time', to_json(clock_timestamp()::timestamp) #>> '{}', false);
@@ -125,29 +137,38 @@ begin
   end if;
 end $$;
 
--- dbt leaves no note, but it leaves a trace: it renames each view, and so its row type, later in the transaction
--- that created it. A change of owner would leave the same trace, and a change that was rolled back (xmax) spoils it.
-create or replace function pg_temp.is_view_from_dbt(relation oid) returns boolean language plpgsql stable as $$
+-- Whether the project that is being applied has a model or seed of this name, whose step will define it anew.
+create or replace function pg_temp.is_model(relation oid) returns boolean language plpgsql stable as $$
+declare
+  own_name constant text[] := parse_ident(pg_temp.name_of(relation));
 begin
   return exists (
-    select from pg_class c
-    join pg_type renamed on renamed.oid = c.reltype
-    join pg_depend created on (created.classid, created.objid) = (c.tableoid, c.oid)
-    where c.oid = relation and c.relkind = 'v' and created.refclassid = 'pg_namespace'::regclass
-      and renamed.xmin = created.xmin and renamed.xmax = 0 and created.xmax = 0
-      and renamed.cmin::text::bigint > created.cmin::text::bigint
-      and coalesce(
-        (select owned.cmin = created.cmin from pg_shdepend owned join pg_database d on d.oid = owned.dbid
-         where (d.datname, owned.classid, owned.objid, owned.deptype) = (current_database(), c.tableoid, c.oid, 'o')),
-        pg_get_userbyid(c.relowner) = current_user));  -- A built-in role has no row there.
+    select from unnest(current_setting('sqlkiln.models')::text[]) as model where parse_ident(model) = own_name);
 end $$;
 
--- Whether a model of this project made the relation.
-create or replace function pg_temp.is_model(relation oid) returns boolean language plpgsql stable as $$
+
+-- Settings that a step's hooks change ---------------------------------------------------------------------------------
+
+-- pg_settings lists neither the role nor a setting that no module defines, so the script names those in `custom`.
+create or replace procedure pg_temp.save_settings(custom text[]) language plpgsql as $$
 begin
-  return (pg_temp.note_on(relation) is not null or pg_temp.is_view_from_dbt(relation)) and exists (
-    select from pg_class c join pg_namespace n on n.oid = c.relnamespace
-    where c.oid = relation and n.nspname = any (current_setting('sqlkiln.schemas')::text[]));
+  perform set_config('sqlkiln.saved_settings', (
+    select jsonb_agg(array[name, current_setting(name, true)] order by place)::text
+    from unnest('{session_authorization, role}'::text[] || custom || array(
+      -- A session cannot always take back a change of these.
+      select name from pg_settings where context in ('user', 'superuser') and name !~ '^(transaction_|temp_buffers$)'
+    )) with ordinality as settings (name, place)), false);
+end $$;
+
+create or replace procedure pg_temp.restore_settings() language plpgsql as $$
+declare
+  saved jsonb;
+begin
+  for saved in select jsonb_array_elements(nullif(current_setting('sqlkiln.saved_settings'), '')::jsonb) loop
+    if current_setting(saved ->> 0, true) is distinct from saved ->> 1 then
+      perform set_config(saved ->> 0, saved ->> 1, false);
+    end if;
+  end loop;
 end $$;
 
 
@@ -204,11 +225,12 @@ $$;
 
 create or replace function pg_temp.storage_settings(relation oid, target text, kind text)
 returns setof jsonb language sql stable as $$
-  select pg_temp.attachment('option', option_name, option_name || '=' || option_value,
-    format('alter %s %s set (%s = %L)', kind, target, option_name, option_value),
-    format('alter %s %s reset (%s)', kind, target, option_name),
+  select pg_temp.attachment('option', name, name || '=' || option_value,
+    format('alter %s %s set (%s = %L)', kind, target, name, option_value),
+    format('alter %s %s reset (%s)', kind, target, name),
     fits => kind = pg_temp.kind_of(relation), early => true)
-  from pg_class, pg_options_to_table(reloptions) where oid = relation
+  from pg_class, pg_options_to_table(reloptions), concat(case relkind when 't' then 'toast.' end, option_name) as name
+  where oid = any (array[relation, (select reltoastrelid from pg_class where oid = relation)]) and reloptions is not null
   union all
   select pg_temp.attachment('tablespace', spcname, spcname,
     format('alter table %s set tablespace %I', target, spcname), null, fits => kind <> 'view')
@@ -236,6 +258,30 @@ returns setof jsonb language sql stable as $$
         'set default ' || pg_get_expr(adbin, adrelid), 'drop default', kind = pg_temp.kind_of(relation))
     ) as settings (setting, is_set, make, remove, fits)
   where attrelid = relation and attnum > 0 and not attisdropped and is_set
+$$;
+
+-- An identity goes on from the number that it has reached. Its bounds follow the column's type, unless they were set.
+create or replace function pg_temp.identities_and_estimates(relation oid, target text, kind text)
+returns setof jsonb language sql stable as $$
+  select pg_temp.attachment('identity', attname, concat_ws(' ', attname, generated, options),
+    format('alter table %s alter column %I add generated %s as identity (sequence name %s %s)',
+      target, attname, generated, sequence, options)
+      || coalesce('; select setval(' || quote_literal(sequence) || ', ' || pg_sequence_last_value(seqrelid) || ')', ''),
+    format('alter table %s alter column %I drop identity', target, attname), kind = 'table', column_name => attname)
+  from pg_depend join pg_sequence on seqrelid = objid join pg_attribute on (attrelid, attnum) = (refobjid, refobjsubid),
+    pg_temp.name_of(seqrelid) as sequence,
+    concat(case attidentity when 'a' then 'always' else 'by default' end) as generated,
+    concat_ws(' ', 'start', seqstart, 'increment', seqincrement, 'minvalue', seqmin, 'cache', seqcache,
+      case when seqmax not in (32767, 2147483647, 9223372036854775807) then 'maxvalue ' || seqmax end,
+      case when seqcycle then 'cycle' end) as options
+  where (refclassid, refobjid, classid, deptype) = ('pg_class'::regclass, relation, 'pg_class'::regclass, 'i')
+  union all
+  select pg_temp.attachment(option_name, attname, concat(attname, ' ', option_value),
+    format('alter table %s alter column %I set (%s = %L)', target, attname, option_name, option_value),
+    format('alter table %s alter column %I reset (%s)', target, attname, option_name),
+    fits => kind <> 'view', column_name => attname)
+  from pg_attribute, pg_options_to_table(attoptions)
+  where attrelid = relation and not attisdropped and option_name in ('n_distinct', 'n_distinct_inherited')
 $$;
 
 -- `shape` is an index's definition from USING on. `uses` is the statements that follow its making.
@@ -284,8 +330,9 @@ create or replace function pg_temp.references_to(relation oid) returns setof jso
       format('alter table %s drop constraint %I', child, conname))
     || jsonb_build_object(
       'unchecked', format('alter table %s add constraint %I %s not valid', child, conname, definition),
-      'of_model', pg_temp.is_model(conrelid)
-        and pg_temp.note_on(conrelid) -> 'made' ? pg_temp.attachment_key('constraint', definition))
+      'acts', confdeltype in ('c', 'n', 'd'),
+      'of_model', pg_temp.note_on(conrelid) -> 'made' ? pg_temp.attachment_key('constraint', definition)
+        and pg_temp.is_model(conrelid))
   from pg_constraint, pg_temp.name_of(conrelid) as child, pg_get_constraintdef(oid) as definition
   where oid = any (array(select objid from pg_depend where refclassid = 'pg_class'::regclass and refobjid = relation))
     and confrelid = relation and conrelid <> relation and conparentid = 0
@@ -344,13 +391,21 @@ $$;
 -- All of them, in an order in which they can be made. By default the statements are for the relation as it is.
 create or replace function pg_temp.attachments(relation oid, target text default null, kind text default null)
 returns jsonb language plpgsql stable set jit = off set plan_cache_mode = force_generic_plan as $$
+declare
+  rare jsonb[];
 begin
   target := coalesce(target, pg_temp.name_of(relation));
   kind := coalesce(kind, pg_temp.kind_of(relation));
+  if exists (
+      select from pg_attribute where attrelid = relation and (attidentity <> '' or attoptions::text like '%n_distinct%'))
+  then
+    rare := array(select * from pg_temp.identities_and_estimates(relation, target, kind));
+  end if;
   return to_jsonb(
     array(select * from pg_temp.grants_and_comments(relation, target, kind))
     || array(select * from pg_temp.storage_settings(relation, target, kind))
     || array(select * from pg_temp.column_settings(relation, target, kind))
+    || rare
     || array(select * from pg_temp.keys_and_indexes(relation, target, kind))
     || array(select * from pg_temp.references_to(relation))
     || array(select * from pg_temp.triggers_and_statistics(relation, target, kind))
@@ -489,9 +544,6 @@ begin
           hint = 'Nothing was changed. Keep the columns that it reads and put new ones last, or apply as that role.';
     end if;
     call pg_temp.lock_alone(reader.oid);
-    if pg_temp.note_on(reader.oid) is null and pg_temp.is_model(reader.oid) then
-      call pg_temp.write_note(reader.oid, '{}');  -- Moving it may spoil dbt's trace.
-    end if;
   end loop;
   call pg_temp.lock_alone(relation);
   return (
@@ -534,6 +586,12 @@ begin
     end;
   end if;
   execute format('create %s %s as %s %s', kind, staging, query, case when kind <> 'view' then 'with no data' end);
+  if reader.relkind = 'm' and reader.relispopulated and not pg_temp.is_model(reader.oid) then
+    raise exception 'the materialized view % would lose its rows: what it reads must be made anew', target
+      using errcode = 'dependent_objects_still_exist',
+        hint = 'Nothing was changed. Keep the columns that it reads and put new ones last, or empty it with '
+          'REFRESH MATERIALIZED VIEW ... WITH NO DATA, and refresh it after the apply.';
+  end if;
   definitions := pg_temp.hold_readers(reader.oid) || definitions;
   items := pg_temp.attachments(reader.oid, target, kind);
   call pg_temp.swap(reader.oid, staging::regclass, items);
@@ -616,6 +674,123 @@ exception when dependent_objects_still_exist then
 end $$;
 
 
+-- Changing stored rows, and nobody else's -----------------------------------------------------------------------------
+
+-- Whether row security may keep a row from this role's `commands`, which are as pg_policy spells them.
+create or replace function pg_temp.may_hide_rows(relation oid, commands text[]) returns boolean language plpgsql as $$
+begin
+  return exists (
+    select from unnest(commands) as command, lateral (
+      select bool_or(polpermissive and lets_all) and bool_and(polpermissive or lets_all) as sees_all
+      from pg_policy, lateral (select pg_get_expr(polqual, polrelid) = 'true') as rule (lets_all)
+      where polrelid = relation and polcmd::text in ('*', command) and polqual is not null and exists (
+        select from unnest(polroles) as role where case role when 0 then true else pg_has_role(role, 'usage') end)
+    ) as policies
+    where sees_all is not true);
+end $$;
+
+-- Comes before each statement that must see all of a table's rows, and change no other table's. `action` is 'read',
+-- 'update', 'delete' or 'alter'.
+create or replace procedure pg_temp.check_reach(relation regclass, action text) language plpgsql as $$
+declare
+  heirs text;
+begin
+  if row_security_active(relation) and pg_temp.may_hide_rows(
+      relation, array['r', case action when 'update' then 'w' when 'delete' then 'd' else 'r' end]) then
+    raise exception 'cannot change %: row security may hide some of its rows from role %',
+        pg_temp.name_of(relation), current_user
+      using errcode = 'object_not_in_prerequisite_state',
+        hint = 'Nothing was changed. Give the role a policy with USING (true), or apply as a role with BYPASSRLS.';
+  end if;
+  select string_agg(pg_temp.name_of(inhrelid), ', ' order by inhrelid) into heirs
+  from pg_inherits join pg_class c on c.oid = inhrelid
+  where inhparent = relation and not c.relispartition and action <> 'read';
+  if heirs is not null then
+    raise exception 'cannot change %: that would also change %, which inherits from it', pg_temp.name_of(relation), heirs
+      using errcode = 'object_not_in_prerequisite_state',
+        hint = 'Nothing was changed. Part the tables with ALTER TABLE ... NO INHERIT, and apply again.';
+  end if;
+end $$;
+
+-- How many rows of these tables the transaction has deleted or updated. It takes no right to read them.
+create or replace function pg_temp.rows_changed(relations oid[]) returns bigint language sql as $$
+  select coalesce(sum(pg_stat_get_xact_tuples_deleted(id) + pg_stat_get_xact_tuples_updated(id)), 0)::bigint
+  from (select distinct unnest(relations)) as tables (id)
+$$;
+
+-- Runs a statement that deletes or updates the table's rows, and fails if a foreign key passed that on to other rows.
+create or replace procedure pg_temp.run_contained(relation regclass, action text, statement text)
+language plpgsql as $$
+declare
+  own constant oid[] := array(select relid::oid from pg_partition_tree(relation)) || relation::oid;
+  keys text;
+  children oid[];
+  others oid[];
+  own_before bigint;
+  others_before bigint;
+  meant bigint;
+begin
+  -- A key to a partitioned table has a part for each partition, on either side.
+  select array_agg(conrelid), array_agg(conrelid) filter (where conrelid <> all (own)),
+    string_agg(format('%I of %s', conname, pg_temp.name_of(conrelid)), ' or ' order by oid)
+      filter (where conparentid = 0)
+  into children, others, keys
+  from pg_constraint
+  where oid = any (array(
+      select objid from pg_depend
+      where refclassid = 'pg_class'::regclass and classid = 'pg_constraint'::regclass
+        and refobjid = any (own || array(select relid::oid from pg_partition_ancestors(relation)))))
+    and confrelid = any (own || array(select relid::oid from pg_partition_ancestors(relation)))
+    and case action when 'delete' then confdeltype in ('c', 'n', 'd') else confupdtype in ('n', 'd') end;
+  if children is null then
+    execute statement;
+    return;
+  end if;
+  own_before := pg_temp.rows_changed(own);
+  others_before := pg_temp.rows_changed(others);
+  execute statement;
+  get diagnostics meant = row_count;
+  if pg_temp.rows_changed(others) > others_before or children && own and pg_temp.rows_changed(own) > own_before + meant
+      or meant > 0 and not current_setting('track_counts')::boolean then
+    raise exception 'cannot change %: the foreign key % would delete or change the rows that point to it',
+        pg_temp.name_of(relation), keys
+      using errcode = 'restrict_violation',
+        hint = 'Nothing was changed. Drop the key or its action, or keep the rows in place with the merge strategy.';
+  end if;
+end $$;
+
+-- Runs a statement that replaces stored rows. A delete is half of a replacement, so a key that one of the project's
+-- own tables declared must not act on it: such a key is off until `insert_rows` has done the other half.
+create or replace procedure pg_temp.change_rows(relation regclass, action text, statement text) language plpgsql as $$
+declare
+  item jsonb;
+begin
+  call pg_temp.check_reach(relation, action);
+  if action = 'delete' and (select relhastriggers from pg_class where oid = relation) then
+    for item in select * from pg_temp.references_to(relation) as key where key @> '{"of_model": true, "acts": true}' loop
+      call pg_temp.change_attachment(pg_temp.name_of(relation), item, 'drop');
+      perform set_config('sqlkiln.lifted_keys', (current_setting('sqlkiln.lifted_keys')::jsonb || item)::text, false);
+    end loop;
+  end if;
+  call pg_temp.run_contained(relation, action, statement);
+end $$;
+
+create or replace procedure pg_temp.insert_rows(target regclass, source regclass) language plpgsql as $$
+declare
+  lifted constant jsonb := current_setting('sqlkiln.lifted_keys');
+begin
+  execute (
+    select format('insert into %s (%s) overriding system value select %2$s from %s',
+      target, string_agg(quote_ident(name), ', '), source)
+    from pg_temp.columns_of(target) as stored join pg_temp.columns_of(source) using (name)
+    where not stored.generated);
+  if lifted <> '[]' then
+    perform set_config('sqlkiln.lifted_keys', '[]', false);
+    call pg_temp.restore_attachments(target, lifted);
+  end if;
+end $$;
+
+
 -- Replacing a relation's contents, and keeping the relation -----------------------------------------------------------
 
 -- Whether something holds on to the table that cannot be moved to a new one, or only at a high price.
@@ -668,6 +843,10 @@ begin
     from pg_temp.columns_of(relation) as old full join pg_temp.columns_of(fresh) as new using (name));
 end $$;
 
+create or replace function pg_temp.only_adds(changes text[]) returns boolean language sql immutable as $$
+  select not exists (select from unnest(changes) as change where change not like 'add column %')
+$$;
+
 -- A swap is twice as fast as a refill, but a transaction at repeatable read that began before the swap finds the
 -- new table empty. So a table is refilled if such a reader may be about, or if it is small and one could come.
 create or replace function pg_temp.should_refill(relation oid, fresh oid, hooks_follow boolean, readers_seen boolean)
@@ -693,17 +872,7 @@ begin
       and not exists (select from pg_temp.sequences_of(relation));
   end if;
   return pg_temp.column_changes(relation, fresh) is not null
-    and not exists (select from unnest(pg_temp.column_changes(relation, fresh)) as change
-      where change not like 'add column %');
-end $$;
-
-create or replace procedure pg_temp.insert_rows(target regclass, source regclass) language plpgsql as $$
-begin
-  execute (
-    select format('insert into %s (%s) overriding system value select %2$s from %s',
-      target, string_agg(quote_ident(name), ', '), source)
-    from pg_temp.columns_of(target) as stored join pg_temp.columns_of(source) using (name)
-    where not stored.generated);
+    and pg_temp.only_adds(pg_temp.column_changes(relation, fresh));
 end $$;
 
 -- Gives `relation` the contents of `fresh`, and drops that. First it takes off what the last build made, what hooks
@@ -736,8 +905,10 @@ begin
   elsif kind = 'materialized view' then
     execute format('refresh materialized view %s', relation);
   else
+    call pg_temp.check_reach(relation,
+      case when pg_temp.only_adds(pg_temp.column_changes(relation, fresh)) then 'read' else 'alter' end);
     begin
-      execute 'delete from ' || own_rows;
+      call pg_temp.run_contained(relation, 'delete', 'delete from ' || own_rows);
     exception when object_not_in_prerequisite_state then  -- It is published, and has no key to publish deletes by.
       execute 'truncate ' || own_rows;
     end;
@@ -1047,6 +1218,7 @@ begin
   if pg_temp.type_holds(old.type_id, old.modifier, new.type_id, new.modifier) then
     return old.type;
   end if;
+  call pg_temp.check_reach(target, 'read');
   widens := pg_temp.type_holds(new.type_id, new.modifier, old.type_id, old.modifier);
   narrows := old.type_id = new.type_id
     or exists (select from pg_cast where (castsource, casttarget, castcontext) = (new.type_id, old.type_id, 'i'));
@@ -1088,6 +1260,9 @@ declare
   definitions jsonb;
   items jsonb;
 begin
+  if not pg_temp.only_adds(changes) then
+    call pg_temp.check_reach(target, 'alter');
+  end if;
   execute format('alter table %s %s', target, array_to_string(changes, ', '));
 exception when feature_not_supported or dependent_objects_still_exist then
   if exists (select from pg_temp.columns_of(target) where generated)
@@ -1229,10 +1404,11 @@ declare
   -- A predicate may call the table by dbt's alias or by its own name, and an alias would hide the name.
   alias constant text := case when predicates::text ~* 'dbt_internal_dest' then 'dbt_internal_dest' end;
 begin
-  execute format('delete from %s %s where exists (select from sqlkiln_batch as dbt_internal_source where %s)%s',
+  call pg_temp.change_rows(target::regclass, 'delete', format(
+    'delete from %s %s where exists (select from sqlkiln_batch as dbt_internal_source where %s)%s',
     full_name, alias,
     pg_temp.keys_match(target::regclass, unique_key, pg_temp.has_null_keys(unique_key), coalesce(alias, full_name)),
-    pg_temp.and_each(predicates));
+    pg_temp.and_each(predicates)));
 end $$;
 
 create or replace procedure pg_temp.merge_batch(
@@ -1241,6 +1417,7 @@ create or replace procedure pg_temp.merge_batch(
 ) language plpgsql as $$
 declare
   shared text[];
+  statement text;
 begin
   call pg_temp.refuse_duplicate_keys(target, unique_key);
   select array_agg(quote_ident(name)),
@@ -1250,7 +1427,7 @@ begin
   from pg_temp.columns_of(target::regclass) as stored join pg_temp.columns_of('sqlkiln_batch'::regclass) using (name)
   where not stored.generated;
 
-  execute format(
+  statement := format(
     'merge into %s as dbt_internal_dest using sqlkiln_batch as dbt_internal_source on %s%s
      when matched then %s
      when not matched then insert (%s) values (%5$s)',
@@ -1259,6 +1436,7 @@ begin
     (select coalesce('update set ' || string_agg(format('%1$s = dbt_internal_source.%1$s', name), ', '), 'do nothing')
      from unnest(update_columns) as name),
     array_to_string(shared, ', '));
+  call pg_temp.change_rows(target::regclass, 'update', statement);
 end $$;
 
 
@@ -1319,6 +1497,7 @@ begin
       using errcode = 'undefined_column',
         hint = 'Nothing was changed. Add or rename those columns, or give the snapshot another name.';
   end if;
+  call pg_temp.check_reach(target::regclass, 'update');
 
   changed := case strategy
     when 'check' then pg_temp.checked_values_differ(target::regclass, check_columns, meta_columns)
@@ -1403,6 +1582,16 @@ begin
     $sql$, parts);
   call pg_temp.insert_rows(target::regclass, to_regclass('sqlkiln_versions'));
   drop table sqlkiln_versions;
+end $$;
+
+-- Its columns do not tell a snapshot from a table that selects them, so the note does. Only an owner can write one.
+create or replace procedure pg_temp.mark_snapshot(target text) language plpgsql as $$
+declare
+  relation constant regclass := to_regclass(target);
+begin
+  if (select pg_has_role(relowner, 'usage') from pg_class where oid = relation) then
+    call pg_temp.write_note(relation, coalesce(pg_temp.note_on(relation), '{}') || '{"snapshot": true}');
+  end if;
 end $$;
 
 

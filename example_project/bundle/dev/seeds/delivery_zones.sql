@@ -1,5 +1,5 @@
 -- Seed "analytics"."delivery_zones", compiled by sqlkiln from seeds/delivery_zones.csv
-set variable sqlkiln_was_view = sqlkiln_exists('view', 'analytics.delivery_zones');
+set variable sqlkiln_was_view = sqlkiln_replaces('view', 'analytics.delivery_zones');
 set search_path = sqlkiln_path_if(getvariable('sqlkiln_was_view'));
 drop view if exists "analytics"."delivery_zones";
 set search_path = getvariable('sqlkiln_search_path');

@@ -74,3 +74,5 @@ from sqlkiln_shared('sqlkiln_changes');
 
 drop table sqlkiln_changes;
 drop table sqlkiln_batch;
+-- While this type stands beside the table, no model or seed may take its name.
+create or replace type "analytics_history"."price_list_history__is_snapshot" as enum ('dbt_scd_id');

@@ -1,5 +1,5 @@
 -- Snapshot "analytics_history"."price_list_history", compiled by sqlkiln from snapshots/price_list_history.yml
-call pg_temp.start_step('analytics_history.price_list_history');
+call pg_temp.start_step('analytics_history.price_list_history', is_snapshot => true);
 
 create temp table sqlkiln_batch as
 select
@@ -29,3 +29,4 @@ end if;
 end
 $step$;
 drop table sqlkiln_batch;
+call pg_temp.mark_snapshot('analytics_history.price_list_history');

@@ -1,5 +1,5 @@
 -- Seed "analytics_raw"."raw_customers", compiled by sqlkiln from seeds/raw/raw_customers.csv
-set variable sqlkiln_was_view = sqlkiln_exists('view', 'analytics_raw.raw_customers');
+set variable sqlkiln_was_view = sqlkiln_replaces('view', 'analytics_raw.raw_customers');
 set search_path = sqlkiln_path_if(getvariable('sqlkiln_was_view'));
 drop view if exists "analytics_raw"."raw_customers";
 set search_path = getvariable('sqlkiln_search_path');

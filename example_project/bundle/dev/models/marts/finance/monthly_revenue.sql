@@ -1,5 +1,5 @@
 -- Table "analytics_finance"."revenue_by_month", compiled by sqlkiln from models/marts/finance/monthly_revenue.sql
-set variable sqlkiln_was_view = sqlkiln_exists('view', 'analytics_finance.revenue_by_month');
+set variable sqlkiln_was_view = sqlkiln_replaces('view', 'analytics_finance.revenue_by_month');
 set search_path = sqlkiln_path_if(getvariable('sqlkiln_was_view'));
 drop view if exists "analytics_finance"."revenue_by_month";
 set search_path = getvariable('sqlkiln_search_path');

@@ -1,5 +1,5 @@
 -- Table "analytics"."customers", compiled by sqlkiln from models/marts/sales/customers.sql
-set variable sqlkiln_was_view = sqlkiln_exists('view', 'analytics.customers');
+set variable sqlkiln_was_view = sqlkiln_replaces('view', 'analytics.customers');
 set search_path = sqlkiln_path_if(getvariable('sqlkiln_was_view'));
 drop view if exists "analytics"."customers";
 set search_path = getvariable('sqlkiln_search_path');

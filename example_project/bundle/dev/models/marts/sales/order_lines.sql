@@ -1,5 +1,5 @@
 -- Incremental "analytics"."order_lines", compiled by sqlkiln from models/marts/sales/order_lines.sql
-set variable sqlkiln_was_view = sqlkiln_exists('view', 'analytics.order_lines');
+set variable sqlkiln_was_view = sqlkiln_replaces('view', 'analytics.order_lines');
 set search_path = sqlkiln_path_if(getvariable('sqlkiln_was_view'));
 drop view if exists "analytics"."order_lines";
 set search_path = getvariable('sqlkiln_search_path');

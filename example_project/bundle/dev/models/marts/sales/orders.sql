@@ -1,5 +1,5 @@
 -- Table "analytics"."orders", compiled by sqlkiln from models/marts/sales/orders.sql
-set variable sqlkiln_was_view = sqlkiln_exists('view', 'analytics.orders');
+set variable sqlkiln_was_view = sqlkiln_replaces('view', 'analytics.orders');
 set search_path = sqlkiln_path_if(getvariable('sqlkiln_was_view'));
 drop view if exists "analytics"."orders";
 set search_path = getvariable('sqlkiln_search_path');

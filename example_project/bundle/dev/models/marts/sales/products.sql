@@ -1,5 +1,5 @@
 -- Table "analytics"."products", compiled by sqlkiln from models/marts/sales/products.sql
-set variable sqlkiln_was_view = sqlkiln_exists('view', 'analytics.products');
+set variable sqlkiln_was_view = sqlkiln_replaces('view', 'analytics.products');
 set search_path = sqlkiln_path_if(getvariable('sqlkiln_was_view'));
 drop view if exists "analytics"."products";
 set search_path = getvariable('sqlkiln_search_path');

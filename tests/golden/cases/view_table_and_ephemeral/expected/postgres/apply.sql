@@ -12,6 +12,15 @@
 \pset tuples_only on
 
 \ir setup.sql
+-- A view of one of these names may be detached until its own step. Any other view is kept, or the step fails.
+do $models$
+begin
+perform set_config('sqlkiln.models', array[
+  '"a_marts"."orders"',
+  '"a"."large_orders"',
+  null]::text, false);
+end
+$models$;
 
 begin;
 \ir models/marts/orders.sql

@@ -1,5 +1,5 @@
 -- Table "a"."m", compiled by sqlkiln from models/m.sql as of 2026-01-31T09:00:00+00:00
-set variable sqlkiln_was_view = sqlkiln_exists('view', 'a.m');
+set variable sqlkiln_was_view = sqlkiln_replaces('view', 'a.m');
 set search_path = sqlkiln_path_if(getvariable('sqlkiln_was_view'));
 drop view if exists "a"."m";
 set search_path = getvariable('sqlkiln_search_path');

@@ -1,5 +1,5 @@
 -- Incremental "a"."events", compiled by sqlkiln from models/events.sql
-set variable sqlkiln_was_view = sqlkiln_exists('view', 'a.events');
+set variable sqlkiln_was_view = sqlkiln_replaces('view', 'a.events');
 set search_path = sqlkiln_path_if(getvariable('sqlkiln_was_view'));
 drop view if exists "a"."events";
 set search_path = getvariable('sqlkiln_search_path');

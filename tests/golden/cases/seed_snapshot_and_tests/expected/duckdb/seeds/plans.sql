@@ -1,5 +1,5 @@
 -- Seed "a"."plans", compiled by sqlkiln from seeds/plans.csv
-set variable sqlkiln_was_view = sqlkiln_exists('view', 'a.plans');
+set variable sqlkiln_was_view = sqlkiln_replaces('view', 'a.plans');
 set search_path = sqlkiln_path_if(getvariable('sqlkiln_was_view'));
 drop view if exists "a"."plans";
 set search_path = getvariable('sqlkiln_search_path');

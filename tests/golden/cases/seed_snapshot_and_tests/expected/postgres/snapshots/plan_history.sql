@@ -1,5 +1,5 @@
 -- Snapshot "a"."plan_history", compiled by sqlkiln from snapshots/history.yml
-call pg_temp.start_step('a.plan_history');
+call pg_temp.start_step('a.plan_history', is_snapshot => true);
 
 create temp table sqlkiln_batch as
 select
@@ -30,3 +30,4 @@ end if;
 end
 $step$;
 drop table sqlkiln_batch;
+call pg_temp.mark_snapshot('a.plan_history');

@@ -1,5 +1,5 @@
 -- View "a"."large_orders", compiled by sqlkiln from models/marts/large_orders.sql
-set variable sqlkiln_was_table = sqlkiln_exists('table', 'a.large_orders');
+set variable sqlkiln_was_table = sqlkiln_replaces('table', 'a.large_orders');
 set search_path = sqlkiln_path_if(getvariable('sqlkiln_was_table'));
 drop table if exists "a"."large_orders";
 set search_path = getvariable('sqlkiln_search_path');
