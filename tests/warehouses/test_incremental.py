@@ -201,8 +201,16 @@ def test_hooks_may_depend_on_is_incremental(session):
 
 
 @pytest.mark.parametrize("excluded", [(), ("b", "kept")])
-@pytest.mark.parametrize("key", ["a, b", "concat(a, '-', b) -- both"])
-def test_a_merge_key_may_be_a_list_in_one_string_or_an_expression(session, key, excluded):
+def test_a_merge_key_may_be_a_list_in_one_string(session, excluded):
+    assert_merges_by(session, "a, b", excluded)
+
+
+@pytest.mark.parametrize("excluded", [(), ("b", "kept")])
+def test_a_merge_key_may_be_an_expression(session, excluded):
+    assert_merges_by(session, "concat(a, '-', b) -- both", excluded)
+
+
+def assert_merges_by(session, key, excluded):
     for rows in ("(1, 1, 0, 0), (1, 2, 0, 0)", "(1, 2, 7, 7), (2, 1, 8, 8)"):
         select = f"select * from (values {rows}) as given (a, b, n, kept)"
         settings = {"strategy": "merge", "unique_key": (key,), "merge_exclude_columns": excluded}

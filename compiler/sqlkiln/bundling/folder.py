@@ -37,12 +37,13 @@ def partial_folder(project: CompiledProject) -> Path:
 
 
 def changes(bundle: Bundle, folder: Path) -> Changes:
-    wanted = {path: text.encode() if isinstance(text, str) else text for path, text in bundle.files.items()}
+    wanted = ((path, text.encode() if isinstance(text, str) else text) for path, text in bundle.files.items())
     if not _holds_anything(folder):
-        return Changes(wanted, ())
+        return Changes(dict(wanted), ())
     base = f"{folder}{os.sep}"
-    written = {path: data for path, data in wanted.items() if not _same(base + path, data)}
-    gone = _listed_files(folder, written[manifest.FILE].decode()) - wanted.keys() if manifest.FILE in written else ()
+    written = {path: data for path, data in wanted if not _same(base + path, data)}
+    listed = _listed_files(folder, written[manifest.FILE].decode()) if manifest.FILE in written else ()
+    gone = (path for path in listed if path not in bundle.files)
     return Changes(written, tuple(sorted(path for path in gone if os.path.lexists(base + path))))
 
 

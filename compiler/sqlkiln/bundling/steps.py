@@ -88,24 +88,28 @@ def _in_order(
     A new step therefore moves only those that depend on it, and two new steps seldom land side by side in a merge.
     """
     steps: dict[str, Step] = {}
-    phases: dict[str, tuple[int, int]] = {}
+    phases: dict[str, bytes] = {}
     for id, node in nodes.items():
+        position = node.details["position"] if node.kind == "operation" else 0
         for script in scripts.get(id, ()):
             if (step := script.step) in needs:
                 kind = "seed" if node.kind == "seed" else script.kind
                 relation = script.relation.sql if script.relation else None
                 steps[step] = Step(step, kind, script.file, relation, needs[step], script.checksum, script.transaction)
-                phases[step] = (PHASES.get(kind, MIDDLE_PHASE), node.details.get("position", 0))
+                phases[step] = PHASES.get(kind, MIDDLE_PHASE).to_bytes() + position.to_bytes(3)
 
-    # The way to a step: the ranks by file of the steps that it follows, then its own. Ways sort in the wanted order.
+    # The way to a step: its phase, the ranks by file of the steps that it follows, then its own. Ways sort as wanted.
     ranks = {step.id: rank.to_bytes(3) for rank, step in enumerate(sorted(steps.values(), key=attrgetter("file")))}
     ways: dict[str, bytes] = {}
     stack = list(steps)[::-1]
     while stack:
-        if (step := stack.pop()) not in ways:
-            if unknown := [need for need in needs[step] if need not in ways]:
-                stack += [step, *unknown]
-            else:
-                before = [ways[need] for need in needs[step] if phases[need] == phases[step]]
-                ways[step] = max(before, default=b"") + ranks[step]
-    return sorted(steps.values(), key=lambda step: (phases[step.id], ways[step.id]))
+        step = stack.pop()
+        way = phases[step]
+        for need in needs[step]:
+            if need not in ways:
+                stack += [step, *(need for need in needs[step] if need not in ways)]
+                break
+            way = max(way, ways[need])
+        else:
+            ways[step] = way + ranks[step]
+    return [steps[step] for step in sorted(ways, key=ways.__getitem__)]

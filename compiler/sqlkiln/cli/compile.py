@@ -53,6 +53,7 @@ def command(out: Path | None, check: bool, with_docs: bool, inline: str | None, 
 
         site = {f"docs/{path}": content for path, content in site_files(project).items()}
     bundle = bundle_of(project, site)
+    _leave_for_exit(project, bundle)
     folder = out or (partial_folder(project) if asked.is_partial else default_folder(project))
     steps, place = terminal.plural(len(bundle.manifest.steps), "step"), terminal.shown(folder)
     if not check:
@@ -69,6 +70,12 @@ def command(out: Path | None, check: bool, with_docs: bool, inline: str | None, 
         raise SystemExit(1)
     else:
         terminal.say(f"{place} matches the sources ({steps}).")
+
+
+def _leave_for_exit(*large: object) -> None:
+    """Freeing a large project piece by piece is slow. Only the collector frees a cycle, and `main` stops it at exit."""
+    cycle: list[object] = [large]
+    cycle.append(cycle)
 
 
 def _print_inline(asked: "Options") -> None:

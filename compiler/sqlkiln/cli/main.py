@@ -116,7 +116,7 @@ def cli(ctx: click.Context, /, profiles_dir: str | None, **flags: bool | None) -
 
 def main() -> None:
     # A compile makes millions of short-lived objects and keeps few cycles.
-    gc.set_threshold(100_000, 50, 1000)
+    gc.set_threshold(400_000, 50, 1000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -13,6 +13,7 @@ pytestmark = pytest.mark.slow
 
 LEFT_OUT = {
     "guard_follows_a_star_through_an_ephemeral_model": "the emulator's catalog does not follow ALTER TABLE",
+    "statements_of_macros_run_with_the_script": "it creates a table in a transaction, which BigQuery forbids",
     "accepted_values_as_typed": "its model escapes a quote by doubling it",
     "layers_in_custom_schemas": "it reads one catalog of all schemas",
 }

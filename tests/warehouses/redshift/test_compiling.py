@@ -74,6 +74,7 @@ def test_the_scripts_are_the_golden_ones(project):
         ("sort='a', sort_type='up'", "compound or interleaved"),
         ("bind='no'", "true or false"),
         ("materialized='materialized_view'", "materialized_view"),
+        ("materialized='incremental', incremental_strategy='merge', unique_key='a + 1'", "needs columns"),
         ("database='other'", "other"),
         (f"alias='{'x' * 128}'", "127"),
     ],

@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
+from sqlkiln.warehouses.redshift.scripting import operands, plain_names
+
 OPTION_KEYS = frozenset({"auto_refresh", "backup", "bind", "dist", "query_group", "sort", "sort_type"})
 
 
 def read_options(config: Mapping[str, Any]) -> dict[str, Any]:
     """`layout` is what follows a table's name or columns in CREATE TABLE."""
+    _refuse_computed_merge_key(config)
     clauses = ["backup no" if _is_off(config, "backup") else "", _distribution(config.get("dist")), _sort_key(config)]
     options = {
         "layout": " ".join(filter(None, clauses)),
@@ -15,6 +18,14 @@ def read_options(config: Mapping[str, Any]) -> dict[str, Any]:
         "query_group": str(config.get("query_group") or ""),
     }
     return {key: value for key, value in options.items() if value}
+
+
+def _refuse_computed_merge_key(config: Mapping[str, Any]) -> None:
+    if config.get("materialized") == "incremental" and config.get("incremental_strategy") == "merge":
+        key = config.get("unique_key") or []
+        parts = operands([str(part) for part in (key if isinstance(key, list | tuple) else [key])])
+        if parts != plain_names(parts):
+            raise ValueError("a merge on Redshift needs columns as its `unique_key`: select the expression as a column")
 
 
 def _is_off(config: Mapping[str, Any], key: str) -> bool:
