@@ -79,19 +79,20 @@ def to_json(manifest: Manifest) -> str:
             f'"checksum": {encode(step.checksum)}' + ("}" if step.transaction else ', "transaction": false}')
         )
 
-    def lines(items: list[str]) -> str:
-        return "[\n" + ",\n".join(f"    {item}" for item in items) + "\n  ]" if items else "[]"
+    def lines(items: Iterable[str]) -> str:
+        text = ",\n    ".join(items)
+        return f"[\n    {text}\n  ]" if text else "[]"
 
-    fields = {
-        "format": str(FORMAT),
-        "project": encode(manifest.project),
-        "target": encode(manifest.target),
-        "warehouse": encode(manifest.warehouse),
-        "setup_checksum": encode(manifest.setup_checksum),
-        "files": lines([encode(file) for file in manifest.files]),
-        "steps": lines([step_line(step) for step in manifest.steps]),
-    }
-    return "{\n" + ",\n".join(f'  "{key}": {value}' for key, value in fields.items()) + "\n}\n"
+    return f"""{{
+  "format": {FORMAT},
+  "project": {encode(manifest.project)},
+  "target": {encode(manifest.target)},
+  "warehouse": {encode(manifest.warehouse)},
+  "setup_checksum": {encode(manifest.setup_checksum)},
+  "files": {lines(map(encode, manifest.files))},
+  "steps": {lines(map(step_line, manifest.steps))}
+}}
+"""
 
 
 def from_json(text: str) -> Manifest:

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import tempfile
+from itertools import zip_longest
 from pathlib import Path
 
 from msgspec import Struct
@@ -123,7 +124,7 @@ def _listed_files(folder: Path, new_text: str) -> set[str]:
     if int(format[1]) > manifest.FORMAT:
         raise error("newer-bundle", f"a newer sqlkiln wrote the bundle in {folder}", help="upgrade sqlkiln")
     others = re.findall(_STRING, text[text.find('"files":') + len('"files":') : text.find('"steps":')])
-    old_lines = "\n".join(set(text.split("\n")) - set(new_text.split("\n")))
+    old_lines = "\n".join(old for old, new in zip_longest(text.split("\n"), new_text.split("\n")) if old and old != new)
     paths = json.loads(f"[{','.join([*others, *re.findall(_STEP_FILE, old_lines)])}]")
     return {path for path in paths if not re.search(r"^/|^\w:|\\|(^|/)\.\.?(/|$)|^$", path)}
 

@@ -3,6 +3,7 @@
 import gc
 import io
 import sys
+import warnings
 from importlib import import_module
 from typing import Any
 
@@ -114,9 +115,16 @@ def cli(ctx: click.Context, /, profiles_dir: str | None, **flags: bool | None) -
     )
 
 
+def _leave_out_css_selectors() -> None:
+    """Beautiful Soup only decodes text here, and its optional selectors are half of its time to import."""
+    sys.modules.setdefault("soupsieve", None)  # type: ignore[arg-type]
+    warnings.filterwarnings("ignore", "The soupsieve package")
+
+
 def main() -> None:
     # A compile makes millions of short-lived objects and keeps few cycles.
     gc.set_threshold(400_000, 50, 1000)
+    _leave_out_css_selectors()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

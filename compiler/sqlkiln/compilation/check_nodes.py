@@ -9,7 +9,7 @@ from sqlkiln.compilation.answers import Answers
 from sqlkiln.compilation.hooks import render_hook
 from sqlkiln.compilation.node_scripts import ready, script
 from sqlkiln.compilation.queries import analysed, render_query
-from sqlkiln.compilation.results import CompiledNode, Shape
+from sqlkiln.compilation.results import CompiledNode, Shape, packed
 from sqlkiln.compilation.statements import sorted_statements, statement_scripts
 from sqlkiln.diagnostics import Diagnostic
 from sqlkiln.facts.questions import ColumnsOf, question_key
@@ -45,7 +45,7 @@ def compile_test(render: Render, answers: Answers) -> CompiledNode:
         ),
     )
     scripts.append(script(reader, node, "test", "\n".join([*opening, writer.script(check)]), guards=guards))
-    return CompiledNode(query.whole, scripts=tuple(scripts), used=used, diagnostics=tuple(diagnostics))
+    return CompiledNode(query.whole, scripts=tuple(scripts), packed_used=packed(used), diagnostics=tuple(diagnostics))
 
 
 def _tested_column(answers: Answers) -> tuple[Origin] | None:
@@ -66,7 +66,9 @@ def compile_analysis(render: Render, answers: Answers) -> CompiledNode:
         sql_text.terminated(ready(sql, answers.reader), answers.syntax) for sql in [*query.statements, query.whole]
     )
     file = script(answers.reader, render.node, "analysis", body)
-    return CompiledNode(query.whole, None, (file,), Shape(analysis.columns), analysis.used, (), tuple(diagnostics))
+    return CompiledNode(
+        query.whole, None, (file,), Shape(analysis.columns), packed(analysis.used), (), tuple(diagnostics)
+    )
 
 
 def compile_operation(render: Render, answers: Answers) -> CompiledNode:

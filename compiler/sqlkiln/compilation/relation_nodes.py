@@ -14,7 +14,7 @@ from sqlkiln.compilation.inquiry import NotBuiltYet
 from sqlkiln.compilation.node_scripts import ready
 from sqlkiln.compilation.queries import RenderedQuery, analysed, render_query, shape_of
 from sqlkiln.compilation.relation_scripts import ByRun, RelationScripts
-from sqlkiln.compilation.results import CompiledNode, Inline, Shape
+from sqlkiln.compilation.results import CompiledNode, Inline, Shape, packed
 from sqlkiln.compilation.seeds import seed_table
 from sqlkiln.compilation.statements import sorted_statements
 from sqlkiln.diagnostics import Diagnostic, error
@@ -55,9 +55,8 @@ def compile_model(render: Render, answers: Answers) -> CompiledNode:
     shape = shape_of(analysis, answers)
     if node.materialized == "ephemeral":
         shape = replace(shape, exists=False)
-        return _ephemeral(
-            node, query, CompiledNode(query.whole, shape=shape, used=analysis.used, diagnostics=tuple(diagnostics))
-        )
+        compiled = CompiledNode(query.whole, shape=shape, packed_used=packed(analysis.used))
+        return _ephemeral(node, query, replace(compiled, diagnostics=tuple(diagnostics)))
 
     for column in shape.columns or ():
         planning.check_length(column.name, node, world)
@@ -85,7 +84,11 @@ def compile_model(render: Render, answers: Answers) -> CompiledNode:
     compiled = _with_scripts(render, answers, plan, query.guards, opening)
     diagnostics += about_its_table if compiled.shape.exists else []
     return replace(
-        compiled, select=query.whole, incremental_select=later_select, used=used, diagnostics=tuple(diagnostics)
+        compiled,
+        select=query.whole,
+        incremental_select=later_select,
+        packed_used=packed(used),
+        diagnostics=tuple(diagnostics),
     )
 
 

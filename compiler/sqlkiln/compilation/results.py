@@ -2,13 +2,18 @@
 
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Raw, Struct
+from msgspec.msgpack import Decoder, encode
+from msgspec.structs import replace
 
 from sqlkiln.columns import Column, Origin
 from sqlkiln.diagnostics import Diagnostic
 from sqlkiln.project.nodes import DocBlock, Macro, Node
 from sqlkiln.warehouses.plans import Guard, StoredName
 from sqlkiln.warehouses.warehouse import TargetSettings, Warehouse
+
+_USED: Decoder[tuple[Origin, ...] | None] = Decoder(tuple[Origin, ...] | None)
+_COLUMNS: Decoder[tuple[Column, ...] | None] = Decoder(tuple[Column, ...] | None)
 
 
 class Script(Struct, frozen=True, array_like=True, gc=False):
@@ -38,15 +43,41 @@ class Inline(Struct, frozen=True, array_like=True, gc=False):
     guards: tuple[Guard, ...]
 
 
+def packed(lineage: tuple[Column, ...] | tuple[Origin, ...] | None) -> Raw:
+    """Only the docs and the review read lineage, so a compile leaves it packed."""
+    return Raw(encode(lineage))
+
+
+_NOTHING = packed(None)
+
+
 class CompiledNode(Struct, frozen=True, array_like=True, gc=False):
     select: str = ""  # with ephemeral parents inlined; an incremental model's first-run form
     incremental_select: str | None = None
     scripts: tuple[Script, ...] = ()  # in the order that they run; none for an ephemeral model
     shape: Shape = Shape()
-    used: tuple[Origin, ...] | None = None  # its parents' columns that it names; None if not certain
+    packed_used: Raw = _NOTHING
     macros: tuple[str, ...] = ()  # the ids of the macros that it calls, at any depth
     diagnostics: tuple[Diagnostic, ...] = ()
     inline: Inline | None = None
+    packed_columns: Raw = _NOTHING
+
+    @property
+    def used(self) -> tuple[Origin, ...] | None:
+        """Its parents' columns that it names; None if not certain."""
+        return _USED.decode(self.packed_used)
+
+    @property
+    def traced_columns(self) -> tuple[Column, ...] | None:
+        """Its shape's columns, with their origins."""
+        return _COLUMNS.decode(self.packed_columns) or self.shape.columns
+
+
+def with_origins_packed(compiled: CompiledNode) -> CompiledNode:
+    if not (columns := compiled.shape.columns):
+        return compiled
+    shape = replace(compiled.shape, columns=tuple(Column(column.name, column.type) for column in columns))
+    return replace(compiled, shape=shape, packed_columns=packed(columns))
 
 
 class CompiledProject(Struct, frozen=True, kw_only=True):

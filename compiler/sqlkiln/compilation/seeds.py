@@ -6,12 +6,13 @@ from sqlkiln.compilation.world import World
 from sqlkiln.limits import MAX_SEED_BYTES
 from sqlkiln.project.files import read_bytes
 from sqlkiln.project.nodes import Node
-from sqlkiln.project.seeds.reader import read_seed
 from sqlkiln.project.seeds.table import SeedTable
 from sqlkiln.warehouses.warehouse import Warehouse
 
 
 def seed_as_written(data: bytes, node: Node, warehouse: Warehouse) -> SeedTable:
+    from sqlkiln.project.seeds.reader import read_seed  # most cached compiles read no seed
+
     return read_seed(
         data,
         node.at.path,

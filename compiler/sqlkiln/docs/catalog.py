@@ -105,7 +105,7 @@ def _is_shown(node: Node) -> bool:
 
 def _seed_behind(source: CompiledNode | None) -> list[str]:
     """A source that points at a seed has no edge to it, but its columns come from there."""
-    return [origin.node for column in (source and source.shape.columns) or () for origin in column.origins]
+    return [origin.node for column in (source and source.traced_columns) or () for origin in column.origins]
 
 
 def _node_entry(node: Node, path: str, project: str) -> Entry:

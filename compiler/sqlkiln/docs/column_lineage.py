@@ -44,7 +44,7 @@ def matching(columns: dict[str, ShownColumn], written: str) -> str | None:
 
 def column_lineage(catalog: Catalog) -> ColumnLineage:
     inferred = {
-        id: catalog.compiled(id).shape.columns for id, node in catalog.project.nodes.items() if node.kind in FOLDERS
+        id: catalog.compiled(id).traced_columns for id, node in catalog.project.nodes.items() if node.kind in FOLDERS
     }
     tables = {id: _joined(catalog.project.nodes[id], columns) for id, columns in inferred.items()}
     needs = {id: dict.fromkeys(o.node for c in columns or () for o in c.origins) for id, columns in inferred.items()}

@@ -28,7 +28,7 @@ class Reference(Struct, frozen=True, array_like=True, gc=False):
     version: str | None = None
 
 
-class DeclaredColumn(Struct, frozen=True, array_like=True, gc=False):
+class DeclaredColumn(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     """A column as a properties file describes it."""
 
     name: str

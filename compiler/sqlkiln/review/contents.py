@@ -19,7 +19,7 @@ _REASONS: Marks = frozenset(Reason)
 
 
 def columns_of(side: Side) -> dict[str, Column] | None:
-    columns, key = side.compiled.shape.columns, side.project.warehouse.name_key
+    columns, key = side.compiled.traced_columns, side.project.warehouse.name_key
     return None if columns is None else {key(column.name): column for column in columns}
 
 
