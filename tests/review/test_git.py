@@ -75,13 +75,13 @@ def test_attributes_neither_hide_nor_rewrite_a_file(repository):
 
 
 @pytest.mark.parametrize("is_absolute", [False, True])
-@pytest.mark.parametrize("target", ["shared", "shared/extra.sql"])
+@pytest.mark.parametrize("target", ["common", "common/extra.sql"])
 @pytest.mark.slow
 def test_a_link_leads_to_the_earlier_file(new_repository, target, is_absolute):
-    repository = new_repository("project").write({"../shared/extra.sql": "select 1 as a, 2 as b"})
+    repository = new_repository("project").write({"../common/extra.sql": "select 1 as a, 2 as b"})
     link = repository.root / "models" / os.path.basename(target)  # noqa: PTH119
     link.symlink_to(repository.top / target if is_absolute else f"../../{target}")
-    repository.commit().write({"../shared/extra.sql": "select 1 as a"})
+    repository.commit().write({"../common/extra.sql": "select 1 as a"})
     assert repository.findings() == {"extra": ["column-removed"]}
 
 
@@ -95,9 +95,9 @@ def test_a_link_out_of_the_repository_and_one_that_loops(repository):
 
 @pytest.mark.slow
 def test_models_outside_the_projects_folder(new_repository):
-    repository = new_repository("project").write({"../shared/extra.sql": "select 1 as a, 2 as b"})
-    repository.edit("dbt_project.yml", "vars:", "model-paths: [models, ../shared]\nvars:").commit()
-    assert repository.write({"../shared/extra.sql": "select 1 as a"}).findings() == {"extra": ["column-removed"]}
+    repository = new_repository("project").write({"../common/extra.sql": "select 1 as a, 2 as b"})
+    repository.edit("dbt_project.yml", "vars:", "model-paths: [models, ../common]\nvars:").commit()
+    assert repository.write({"../common/extra.sql": "select 1 as a"}).findings() == {"extra": ["column-removed"]}
 
 
 @pytest.mark.slow
