@@ -43,10 +43,16 @@ class Cache:
 
     def __init__(self, file: Path | None) -> None:
         self._files = (file, file.with_suffix(".recent")) if file else None
-        self._recent = _read(self._files[1]) if self._files else {}
-        self._entries = _read(self._files[0]) | self._recent if self._files else {}
+        self._recent: dict[str, Cached] = {}
+        self._entries: dict[str, Cached] = {}
         self._used: set[str] = set()
         self._changed = False
+
+    def read(self) -> None:
+        """Once: `diff` compiles two versions with one cache."""
+        if self._files and not self._entries:
+            whole, self._recent = map(_read, self._files)
+            self._entries = whole | self._recent
 
     def get(self, slot: str) -> Cached | None:
         self._used.add(slot)

@@ -1,5 +1,6 @@
 """From files to linked nodes: the first of the compile's two passes."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
@@ -45,7 +46,10 @@ class Loaded(Struct, frozen=True):
 def load(jobs: Jobs) -> Loaded:
     configuration = jobs.world.configuration
     diagnostics = list(configuration.diagnostics)
-    files = _read_files(configuration.root, configuration.packages, diagnostics)
+    with ThreadPoolExecutor(1) as aside:
+        reading_cache = aside.submit(jobs.cache.read)
+        files = _read_files(configuration.root, configuration.packages, diagnostics)
+    reading_cache.result()
     containers = [(file, data) for file, data in files if file.role in ("macro", "docs", "snapshot", "properties")]
     scans = [Job(f"scan {file.path}", digest(data), file.path, (file, data)) for file, data in containers]
     if not jobs.cache.get(scans[0].slot if scans else ""):
@@ -156,7 +160,8 @@ def _unique(blocks: list[Block], noun: str, diagnostics: list[Diagnostic]) -> li
 
 def _shared_relations(world: World) -> list[Diagnostic]:
     stored = [node for node in world.nodes.values() if node.relation and node.is_stored]
-    if len(stored) == len(world.builders):
+    names = {node.relation.identifier.strip('"`').casefold() for node in stored if node.relation}
+    if len(names) == len(stored):
         return []
     found = []
     for node in stored:

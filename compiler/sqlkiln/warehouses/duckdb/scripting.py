@@ -25,6 +25,7 @@ OPTION_KEYS = frozenset({"indexes", "table_properties", *_MERGE_KEYS, *_IGNORED_
 RUN_VALUES: Mapping[str, str] = {name: f"getvariable('sqlkiln_{name}')" for name in ("invocation_id", "run_started_at")}
 
 _NAME = r'(?:[^\W\d][\w$]*|"(?:[^"]|"")+")'
+_PLAIN_PATH = re.compile(r"[\w./-]+")
 # Clients drop or convert control characters, and migration tools substitute ${x}.
 _FRAGILE = re.compile(r"[\x01-\x08\x0b-\x1f\x7f]|(?<=\$)\{")
 
@@ -97,7 +98,7 @@ def names_in(expressions: Sequence[str]) -> set[str]:
 
 def client_path(path: str) -> str:
     """A file name as an argument of the DuckDB shell's `.read`."""
-    if re.fullmatch(r"[\w./-]+", path):
+    if _PLAIN_PATH.fullmatch(path):
         return path
     return '"' + re.sub(r'["\\\x00-\x1f]', lambda found: f"\\{ord(found[0]):03o}", path) + '"'
 
