@@ -160,8 +160,7 @@ def _unique(blocks: list[Block], noun: str, diagnostics: list[Diagnostic]) -> li
 
 def _shared_relations(world: World) -> list[Diagnostic]:
     stored = [node for node in world.nodes.values() if node.relation and node.is_stored]
-    names = {node.relation.identifier.strip('"`').casefold() for node in stored if node.relation}
-    if len(names) == len(stored):
+    if len(stored) == len(world.builders):
         return []
     found = []
     for node in stored:
